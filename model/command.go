@@ -1,0 +1,139 @@
+package model
+
+import "cmp"
+
+// Verb is what an operator does.
+type Verb string
+
+// The verbs.
+const (
+	VerbKill    Verb = "kill"
+	VerbPause   Verb = "pause"
+	VerbResume  Verb = "resume"
+	VerbGrant   Verb = "grant"
+	VerbApprove Verb = "approve"
+	VerbDeny    Verb = "deny"
+	// VerbOpen starts one session under a preset or budget that its agent could not choose.
+	VerbOpen Verb = "open"
+	// VerbOutcome records how a session turned out, for tuning.
+	VerbOutcome Verb = "outcome"
+)
+
+// Bounds on a command.
+const (
+	MaxNote    = 4096
+	MaxTargets = 10_000
+)
+
+// Command is one operator action. Its target is Sessions, or else Approval, or else
+// the group that Tenant and Agent name.
+type Command struct {
+	// ID makes a repeat harmless: it gets the first answer again.
+	ID   string `json:"id,omitzero"`
+	Verb Verb   `json:"verb"`
+
+	// In a Key without a Tenant, Session is what a person typed: "tenant/session",
+	// or a session name that is unique. With several, a resume is staggered and skips killed ones.
+	Sessions []Key  `json:"sessions,omitzero"`
+	Approval string `json:"approval,omitzero"`
+	// Agent alone means that agent in every tenant that has it.
+	Tenant string `json:"tenant,omitzero"`
+	Agent  string `json:"agent,omitzero"`
+
+	// Grant is added by a grant. For an open, its USD replaces the policy's cost limit,
+	// and Agent names the new session's agent.
+	Grant   Amounts `json:"grant,omitzero"`
+	Preset  string  `json:"preset,omitzero"`
+	Task    string  `json:"task,omitzero"`
+	Outcome Outcome `json:"outcome,omitzero"`
+	// Hint goes to the agent's model when a resume or grant lets it go on.
+	Hint string `json:"hint,omitzero"`
+
+	By  string `json:"by,omitzero"`
+	Why string `json:"why,omitzero"`
+	// DryRun lists the sessions that the command would touch, and changes nothing.
+	DryRun bool `json:"dry_run,omitzero"`
+}
+
+// Check refuses a command that is incomplete or out of bounds.
+func (c *Command) Check() error {
+	switch {
+	case len(c.Hint) > MaxNote:
+		return RefuseField(CodeTooLarge, "hint", "is longer than %d bytes", MaxNote)
+	case len(c.Why) > MaxNote:
+		return RefuseField(CodeTooLarge, "why", "is longer than %d bytes", MaxNote)
+	case len(c.Task) > MaxNote:
+		return RefuseField(CodeTooLarge, "task", "is longer than %d bytes", MaxNote)
+	case len(c.Sessions) > MaxTargets:
+		return RefuseField(CodeTooLarge, "sessions", "names %d; the limit is %d", len(c.Sessions), MaxTargets)
+	}
+	return cmp.Or(c.checkTarget(), c.checkGrant(), c.Outcome.check(),
+		checkOptionalNames("id", c.ID, "by", c.By, "tenant", c.Tenant, "agent", c.Agent, "approval", c.Approval, "preset", c.Preset))
+}
+
+func (c *Command) checkTarget() error {
+	group := c.Tenant != "" || c.Agent != ""
+	switch c.Verb {
+	case VerbKill, VerbPause, VerbResume, VerbGrant:
+		if group == (len(c.Sessions) > 0) {
+			return RefuseField(CodeInvalid, "sessions", "name either sessions, or an agent or tenant")
+		}
+		if c.Verb == VerbGrant && group && c.Grant != (Amounts{USD: c.Grant.USD}) {
+			return RefuseField(CodeInvalid, "grant", "an agent or tenant can be granted only money")
+		}
+	case VerbApprove, VerbDeny:
+		return CheckName("approval", c.Approval)
+	case VerbOpen:
+		if len(c.Sessions) != 1 {
+			return RefuseField(CodeInvalid, "sessions", "open takes exactly one")
+		}
+		return cmp.Or(CheckName("tenant", c.Sessions[0].Tenant), CheckName("session", c.Sessions[0].Session))
+	case VerbOutcome:
+		if len(c.Sessions) == 0 || c.Outcome == "" {
+			return RefuseField(CodeInvalid, "outcome", "needs a session and one of success, failure or stopped")
+		}
+	default:
+		return RefuseField(CodeInvalid, "verb", "%.40q is not one of kill, pause, resume, grant, approve, deny, open or outcome", c.Verb)
+	}
+	return nil
+}
+
+func (c *Command) checkGrant() error {
+	g := c.Grant
+	switch {
+	case c.Verb == VerbGrant && g == Amounts{}:
+		return RefuseField(CodeInvalid, "grant", "needs an amount of money, steps, tokens, tool calls or time")
+	case min(g.Steps, g.Tokens, g.ToolCalls) < 0 || max(g.Steps, g.Tokens, g.ToolCalls) > MaxCount:
+		return RefuseField(CodeInvalid, "grant", "counts must be from 0 to %d", MaxCount)
+	case g.Time < 0 || g.Time > MaxDuration:
+		return RefuseField(CodeInvalid, "grant.seconds", "must be from 0 to %s", MaxDuration)
+	}
+	return checkMoney("grant.usd", &g.USD)
+}
+
+// Receipt confirms that a command is recorded.
+type Receipt struct {
+	ID     string `json:"id,omitzero"`
+	DryRun bool   `json:"dry_run,omitzero"`
+	// Message says in one sentence what was done, and names any limit that still blocks.
+	Message string   `json:"message"`
+	Results []Result `json:"results,omitzero"`
+}
+
+// Result is what a command did to one session.
+type Result struct {
+	Key
+	State   State `json:"state"`
+	Changed bool  `json:"changed"`
+	// Blocked is why the session still cannot run after a grant or resume; Note explains.
+	Blocked Reason `json:"blocked,omitzero"`
+	Note    string `json:"note,omitzero"`
+}
+
+// AuditEntry is who did what, when and why.
+type AuditEntry struct {
+	Time Time   `json:"time"`
+	Seq  uint64 `json:"seq"`
+	Command
+	Result string `json:"result"`
+}

@@ -1,0 +1,119 @@
+package model
+
+import "encoding/json"
+
+// EventType says at which point of its loop an agent sends an event.
+type EventType string
+
+// The types of event.
+const (
+	EventStep       EventType = "step"       // after one model call
+	EventCheck      EventType = "check"      // before a model call; with Call it reserves
+	EventTool       EventType = "tool"       // before one tool runs
+	EventInput      EventType = "input"      // a person spoke
+	EventCheckpoint EventType = "checkpoint" // the agent's own state
+	EventStatus     EventType = "status"     // changes nothing
+	EventEnd        EventType = "end"        // finished, or obeyed a stop
+)
+
+// Outcome is how a session ended.
+type Outcome string
+
+// The outcomes.
+const (
+	OutcomeSuccess Outcome = "success"
+	OutcomeFailure Outcome = "failure"
+	OutcomeStopped Outcome = "stopped"
+)
+
+// Via names the part of reins that reports on an agent's behalf.
+type Via string
+
+const (
+	// ViaProxy marks the proxy's events. Its reservations are charged, not released,
+	// when they expire, because the call was forwarded.
+	ViaProxy Via = "proxy"
+	// ViaHook marks a hook's events. Its steps are ignored in a session that the proxy meters.
+	ViaHook Via = "hook"
+)
+
+// Event is what an agent tells the guard. Only Session is required.
+type Event struct {
+	Tenant  string    `json:"tenant,omitzero"`
+	Session string    `json:"session"`
+	ID      string    `json:"id,omitzero"`
+	Type    EventType `json:"type,omitzero"`
+	Time    Time      `json:"time,omitzero"`
+
+	// A session's first event fixes these four.
+	Agent  string `json:"agent,omitzero"`
+	Parent string `json:"parent,omitzero"`
+	// Budget can only lower the policy's cost limit.
+	Budget *Money `json:"budget_usd,omitzero"`
+	// Interactive selects that preset where the policy names none.
+	Interactive bool `json:"interactive,omitzero"`
+
+	Task   string            `json:"task,omitzero"`
+	Labels map[string]string `json:"labels,omitzero"`
+	Via    Via               `json:"via,omitzero"`
+
+	Model string `json:"model,omitzero"`
+	Call  string `json:"call,omitzero"`
+	Usage *Usage `json:"usage,omitzero"`
+	Cost  *Money `json:"cost_usd,omitzero"`
+	// Estimated marks usage that the provider did not confirm, as for a cut stream.
+	Estimated bool `json:"estimated,omitzero"`
+	Failed    bool `json:"failed,omitzero"`
+
+	// Tools on a check are results of the latest step's calls, judged before the check.
+	Tools    []Tool   `json:"tools,omitzero"`
+	Text     string   `json:"text,omitzero"`
+	Progress *float64 `json:"progress,omitzero"`
+
+	State       json.RawMessage `json:"state,omitzero"`
+	ResumeToken string          `json:"resume_token,omitzero"`
+	Outcome     Outcome         `json:"outcome,omitzero"`
+}
+
+// Key names the event's session.
+func (e *Event) Key() Key { return Key{e.Tenant, e.Session} }
+
+// Usage is the size of one model call. Input and Output are totals; the other
+// token counts are parts of them.
+type Usage struct {
+	Input      int64 `json:"input_tokens,omitzero"`
+	Cached     int64 `json:"cached_tokens,omitzero"`
+	CacheWrite int64 `json:"cache_write_tokens,omitzero"`
+	// CacheWriteHour is the part of CacheWrite that is kept for an hour.
+	CacheWriteHour int64 `json:"cache_write_1h_tokens,omitzero"`
+	InputAudio     int64 `json:"input_audio_tokens,omitzero"`
+	InputImage     int64 `json:"input_image_tokens,omitzero"`
+	// CachedAudio is the part of Cached that is also part of InputAudio.
+	CachedAudio int64 `json:"cached_audio_tokens,omitzero"`
+
+	Output      int64 `json:"output_tokens,omitzero"`
+	Reasoning   int64 `json:"reasoning_tokens,omitzero"`
+	OutputAudio int64 `json:"output_audio_tokens,omitzero"`
+	OutputImage int64 `json:"output_image_tokens,omitzero"`
+
+	WebSearches int64 `json:"web_searches,omitzero"`
+	// Tier is the provider's service tier, such as flex, priority or batch.
+	Tier string `json:"tier,omitzero"`
+}
+
+// Tokens is the whole call, in and out.
+func (u *Usage) Tokens() Count { return Count(u.Input + u.Output) }
+
+// Tool is one tool call, its result, or both.
+type Tool struct {
+	ID      string          `json:"id,omitzero"`
+	Name    string          `json:"name,omitzero"`
+	Args    json.RawMessage `json:"args,omitzero"`
+	OK      *bool           `json:"ok,omitzero"`
+	Result  json.RawMessage `json:"result,omitzero"`
+	Seconds float64         `json:"seconds,omitzero"`
+	Write   bool            `json:"write,omitzero"`
+}
+
+// Finished reports whether the entry carries the call's outcome.
+func (t *Tool) Finished() bool { return t.OK != nil || len(t.Result) > 0 }

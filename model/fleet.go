@@ -1,0 +1,74 @@
+package model
+
+// Cursor is a reader's place in the guard's changes. The zero Cursor asks for everything.
+type Cursor struct {
+	// Epoch differs for each run of a guard, and is set by the service.
+	Epoch   string `json:"epoch,omitzero"`
+	Version uint64 `json:"version,omitzero"`
+	// Gone is the reader's place among the sessions that retention removed.
+	Gone uint64 `json:"gone,omitzero"`
+}
+
+// Changes is what differs from what a reader has.
+type Changes struct {
+	Cursor Cursor `json:"cursor"`
+	// Reset tells the reader to drop what it has first. More tells it to ask again at once.
+	Reset bool `json:"reset,omitzero"`
+	More  bool `json:"more,omitzero"`
+
+	// Gone is applied before Rows.
+	Gone   []Key     `json:"gone,omitzero"`
+	Rows   []Summary `json:"rows,omitzero"`
+	Groups []Group   `json:"groups,omitzero"`
+	Fleet  Fleet     `json:"fleet"`
+}
+
+// Fleet is the guard's view of everything at once.
+type Fleet struct {
+	// Now is the guard's clock, against which every Time in a view is read.
+	Now        Time  `json:"now"`
+	SpentToday Money `json:"spent_today_usd"`
+	// Burn is the spend a minute. BurnCurve has it for each BurnSlot of the last ten minutes, oldest first.
+	Burn      Money   `json:"burn_usd_per_minute"`
+	BurnCurve []Money `json:"burn_curve,omitzero"`
+	// Totals since the store was made.
+	Events int64            `json:"events"`
+	Steps  int64            `json:"steps"`
+	Spent  Money            `json:"spent_usd"`
+	Trips  map[Reason]int64 `json:"trips,omitzero"`
+	Policy string           `json:"policy"`
+	// Problems are set by the service: a policy file that did not load, a full disk.
+	Problems []string `json:"problems,omitzero"`
+}
+
+// BurnSlot is the width of one sample of Fleet.BurnCurve.
+const BurnSlot = 5 * Second
+
+// GroupKey names an agent within a tenant or, without an Agent, the tenant.
+type GroupKey struct {
+	Tenant string `json:"tenant"`
+	Agent  string `json:"agent,omitzero"`
+}
+
+// Group is an agent's or a tenant's standing against its cap: the last hour for an agent, the UTC day for a tenant.
+type Group struct {
+	GroupKey
+	Spent Money `json:"spent_usd"`
+	Cap   Money `json:"cap_usd"`
+	// Paused is an operator's pause, which also holds new sessions.
+	Paused bool `json:"paused,omitzero"`
+}
+
+// PolicyView is the policy in force, as the guard loaded it.
+type PolicyView struct {
+	ID     string `json:"id"`
+	Source string `json:"source"`
+	Preset string `json:"preset,omitzero"`
+}
+
+// Forewarning is a running session that another policy would trip.
+type Forewarning struct {
+	Key
+	Agent string `json:"agent"`
+	Trip  Trip   `json:"trip"`
+}

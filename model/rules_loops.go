@@ -1,0 +1,15 @@
+package model
+
+// LoopRules are the thresholds of the loop breakers.
+type LoopRules struct {
+	// IdenticalCalls, ToolFailures and SimilarResults are lengths of a run that trips.
+	IdenticalCalls Count
+	ToolFailures   Count
+	SimilarResults Count
+	// MarginalValue trips when progress has flattened while a round is still dear.
+	MarginalValue bool
+	// StalledSpend is the money that may be spent since progress last rose.
+	StalledSpend Money
+	// Stagnation is the default detector's score that trips.
+	Stagnation Count
+}
