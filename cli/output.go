@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// jsonLines writes one JSON value a line. It is as safe on a terminal as a table is.
+type jsonLines struct{ out io.Writer }
+
+func newJSONLines(out io.Writer) jsonLines { return jsonLines{out} }
+
+func (j jsonLines) write(v any) error {
+	line, err := model.Marshal(v)
+	if err != nil {
+		return err
+	}
+	_, err = j.out.Write(append(escapeControls(line), '\n'))
+	return err
+}
+
+// escapeControls escapes what JSON lets through and a terminal obeys: DEL, C1 and the marks that
+// reorder or break text. They can only stand inside strings, so the value is unchanged.
+func escapeControls(line []byte) []byte {
+	var escaped []byte
+	copied := 0
+	for i := 0; i < len(line); {
+		if line[i] < 0x7f {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRune(line[i:])
+		if r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			escaped = fmt.Appendf(append(escaped, line[copied:i]...), `\u%04x`, r)
+			copied = i + size
+		}
+		i += size
+	}
+	if copied == 0 {
+		return line
+	}
+	return append(escaped, line[copied:]...)
+}
+
+// printer is a command's buffered standard output. A write error is kept until flush.
+type printer struct {
+	*bufio.Writer
+	// width is the terminal's, or 0 for a pipe or file, where nothing is cut.
+	width int
+}
+
+func newPrinter(cmd *cobra.Command) *printer {
+	p := &printer{Writer: bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)}
+	if file, ok := cmd.OutOrStdout().(*os.File); ok {
+		p.width, _, _ = term.GetSize(int(file.Fd()))
+	}
+	return p
+}
+
+// line prints one line, in which nothing can act on the terminal.
+func (p *printer) line(format string, args ...any) {
+	fmt.Fprintln(p, strings.TrimRight(model.Printable(fmt.Sprintf(format, args...)), " "))
+}
+
+// printJSON prints each item as a line and flushes.
+func printJSON[T any](p *printer, items ...T) error {
+	for i := range items {
+		if err := newJSONLines(p).write(&items[i]); err != nil {
+			return err
+		}
+	}
+	return p.Flush()
+}
+
+// remark tells the person something that is not part of the output.
+func remark(cmd *cobra.Command, format string, args ...any) {
+	fmt.Fprintln(cmd.ErrOrStderr(), model.Printable(fmt.Sprintf(format, args...)))
+}
+
+func addJSONFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("json", false, "print JSON Lines")
+}
