@@ -67,6 +67,9 @@ type Verdict struct {
 	ToolTimeoutMS int64 `json:"tool_timeout_ms,omitzero"`
 	// FailOpen says that the policy lets this agent go on while no guard answers.
 	FailOpen bool `json:"fail_open,omitzero"`
+	// Approve, in the answer to a check, holds the policy's patterns of tools that need a person.
+	// The proxy holds back only those calls.
+	Approve []string `json:"approve,omitzero"`
 
 	// Only the asker gets these three; see Published.
 	ResumeToken string          `json:"resume_token,omitzero"`
