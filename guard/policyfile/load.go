@@ -1,0 +1,45 @@
+// Package policyfile reads a policy from disk, and follows the file as it changes.
+package policyfile
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// Load reads and checks a policy. Without a path it gives the preset, or the defaults.
+func Load(path, preset string) (*model.Policy, error) {
+	plain, err := model.ParsePolicy(nil, preset)
+	if path == "" || err != nil {
+		return plain, err
+	}
+	source, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	return parse(path, source, preset)
+}
+
+// read stops just past the limit, which leaves the refusal to the parser.
+func read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the policy: %w", err)
+	}
+	defer file.Close()
+	source, err := io.ReadAll(io.LimitReader(file, model.MaxPolicyBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the policy: %w", err)
+	}
+	return source, nil
+}
+
+func parse(path string, source []byte, preset string) (*model.Policy, error) {
+	policy, err := model.ParsePolicy(source, preset)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return policy, nil
+}

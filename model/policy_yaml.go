@@ -1,0 +1,197 @@
+package model
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// PolicyError is a fault in a policy file. Line is 0 where it concerns the whole file.
+type PolicyError struct {
+	Line    int
+	Message string
+}
+
+func (e *PolicyError) Error() string {
+	if e.Line == 0 {
+		return e.Message
+	}
+	return fmt.Sprintf("line %d: %s", e.Line, e.Message)
+}
+
+func faultAt(node *yaml.Node, format string, args ...any) error {
+	return &PolicyError{node.Line, Printable(fmt.Sprintf("%.600s", fmt.Sprintf(format, args...)))}
+}
+
+// parseYAML returns the file's one document, or nil if it has none.
+func parseYAML(text []byte) (*yaml.Node, error) {
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, syntaxFault(err, text)
+		case isNull(document.Content[0]):
+		case root != nil:
+			return nil, faultAt(&document, "a second YAML document starts here; a policy is one document")
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+func syntaxFault(err error, text []byte) error {
+	fault := &PolicyError{Line: 1, Message: strings.TrimPrefix(err.Error(), "yaml: ")}
+	if rest, ok := strings.CutPrefix(fault.Message, "line "); ok {
+		number, message, _ := strings.Cut(rest, ": ")
+		fault.Line, _ = strconv.Atoi(number)
+		fault.Message = message
+	}
+	fault.Message = Printable(fmt.Sprintf("not valid YAML: %.200s", fault.Message))
+	_ = text
+	return fault
+}
+
+func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
+
+// reader walks a document. Aliases can make a small file say a great deal, so it counts what it reads.
+type reader struct{ read, merging int }
+
+const (
+	maxExpanded = 8 * MaxPolicyBytes
+	maxMerging  = 16
+)
+
+// visit follows an alias.
+func (r *reader) visit(node *yaml.Node) (*yaml.Node, error) {
+	target := node
+	if node.Kind == yaml.AliasNode {
+		target = node.Alias
+	}
+	if r.read += 8 + len(target.Value); r.read > maxExpanded || r.merging > maxMerging {
+		return nil, faultAt(node, "aliases make this policy too large")
+	}
+	return target, nil
+}
+
+// entry is one key of a mapping. name is as our tables spell it.
+type entry struct {
+	name       string
+	key, value *yaml.Node
+}
+
+func foldKey(key string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_")
+}
+
+// entries lists a mapping, with what "<<" merges into it. what names it in errors.
+func (r *reader) entries(node *yaml.Node, what string, fold func(string) string) ([]entry, error) {
+	node, err := r.visit(node)
+	if err != nil || isNull(node) {
+		return nil, err
+	}
+	if node.Kind != yaml.MappingNode {
+		return nil, faultAt(node, "%s must hold keys and values, written as \"key: value\" with a space after the colon", what)
+	}
+	var own, merged []entry
+	lines := map[string]int{}
+	for i := 0; i < len(node.Content); i += 2 {
+		key, err := r.visit(node.Content[i])
+		if err != nil {
+			return nil, err
+		}
+		name := fold(key.Value)
+		if first, twice := lines[name]; twice {
+			return nil, faultAt(key, "%.60q is given twice in %s, first on line %d", key.Value, what, first)
+		}
+		lines[name] = key.Line
+		if key.Tag != "!!merge" {
+			own = append(own, entry{name, key, node.Content[i+1]})
+		} else if merged, err = r.merge(node.Content[i+1], what, fold); err != nil {
+			return nil, err
+		}
+	}
+	for _, e := range merged {
+		if _, taken := lines[e.name]; !taken {
+			lines[e.name], own = e.key.Line, append(own, e)
+		}
+	}
+	return own, nil
+}
+
+func (r *reader) merge(node *yaml.Node, what string, fold func(string) string) ([]entry, error) {
+	r.merging++
+	defer func() { r.merging-- }()
+	sources, err := r.items(node)
+	var all []entry
+	for i := 0; err == nil && i < len(sources); i++ {
+		var some []entry
+		some, err = r.entries(sources[i], what, fold)
+		all = append(all, some...)
+	}
+	return all, err
+}
+
+// items lists a sequence. One value by itself is a list of one.
+func (r *reader) items(node *yaml.Node) ([]*yaml.Node, error) {
+	node, err := r.visit(node)
+	switch {
+	case err != nil || isNull(node):
+		return nil, err
+	case node.Kind == yaml.SequenceNode:
+		return node.Content, nil
+	}
+	return []*yaml.Node{node}, nil
+}
+
+func (r *reader) scalar(node *yaml.Node, what string) (string, error) {
+	target, err := r.visit(node)
+	switch {
+	case err != nil:
+		return "", err
+	case target.Kind != yaml.ScalarNode:
+		return "", faultAt(node, "%s takes one value, not a list or further keys", what)
+	case isNull(target):
+		return "", faultAt(node, "%s has no value", what)
+	}
+	return target.Value, nil
+}
+
+// names reads a list of names or patterns.
+func (r *reader) names(node *yaml.Node, what string) ([]string, error) {
+	items, err := r.items(node)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, item := range items {
+		name, err := r.scalar(item, "an entry of "+what)
+		if err != nil {
+			return nil, err
+		}
+		if err := CheckName(what, name); err != nil {
+			return nil, faultAt(item, "%v", err)
+		}
+		names = append(names, name)
+	}
+	return names, nil
+}
+
+// readAs reads one value of a kind.
+func readAs[T any](r *reader, node *yaml.Node, what string, parse func(string) (T, error)) (value T, err error) {
+	text, err := r.scalar(node, what)
+	if err != nil {
+		return value, err
+	}
+	if value, err = parse(text); err != nil {
+		err = faultAt(node, "%s: %v", what, err)
+	}
+	return value, err
+}
