@@ -20,6 +20,10 @@ type Summary struct {
 	HeldBy string `json:"held_by,omitzero"`
 	// Shadow marks a Reason that would have paused the session, had the policy been enforced.
 	Shadow bool `json:"shadow,omitzero"`
+	// Tripped and TripReason are its own latest enforced trip by a breaker. They outlast the
+	// pause, so a reader that polls still learns of a trip that has already ended.
+	Tripped    Time   `json:"tripped,omitzero"`
+	TripReason Reason `json:"trip_reason,omitzero"`
 	// HoldUntil is when a paused session will be stopped; 0 is never.
 	HoldUntil Time `json:"hold_until,omitzero"`
 	// Approvals is the number of its tool calls that wait for a person.
