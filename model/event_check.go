@@ -31,7 +31,7 @@ func ParseEvent(data []byte, tenant string) (*Event, error) {
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	e := new(Event)
 	if err := Unmarshal(data, e); err != nil {
-		return nil, decodeRefusal(err)
+		return nil, DecodeRefusal(err)
 	}
 	if tenant != "" && e.Tenant != "" && e.Tenant != tenant {
 		return nil, RefuseField(CodeInvalid, "tenant", "is %.80q in the body, but the event was sent for %q", e.Tenant, tenant)
@@ -56,7 +56,8 @@ func checkUsageNames(u *Usage, data []byte) error {
 	return nil
 }
 
-func decodeRefusal(err error) error {
+// DecodeRefusal turns an error of Unmarshal into a refusal that names the field.
+func DecodeRefusal(err error) error {
 	wrong, ok := errors.AsType[*jsonv2.SemanticError](err)
 	if !ok {
 		if broken, ok := errors.AsType[*jsontext.SyntacticError](err); ok {

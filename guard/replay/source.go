@@ -1,0 +1,193 @@
+package replay
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// peekLines is how far into a file we look for the time at which it starts.
+const peekLines = 200
+
+// source is one file, or standard input.
+type source struct {
+	path  string
+	stdin io.Reader
+	// info is nil for a pipe, which can be read only once.
+	info fs.FileInfo
+	// found marks a file that came from a folder, and so may be no trace at all.
+	found bool
+	// start is its first time, or 0, and rank its place in the order of starting.
+	start model.Time
+	rank  int
+	// transcript marks another program's file, which may begin with a copy of an older one.
+	transcript bool
+}
+
+// find lists the traces at paths, each once, in the order in which they start.
+func find(ctx context.Context, paths []string, stdin io.Reader) ([]*source, error) {
+	var sources []*source
+	listed := map[string]bool{}
+	for _, path := range paths {
+		some, err := list(path, stdin)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range some {
+			if whole, _ := filepath.Abs(s.path); !listed[whole] {
+				listed[whole] = true
+				sources = append(sources, s)
+			}
+		}
+	}
+	var peeks errgroup.Group
+	peeks.SetLimit(runtime.GOMAXPROCS(0))
+	for _, s := range sources {
+		peeks.Go(func() error {
+			if s.info != nil && ctx.Err() == nil {
+				s.peek()
+			}
+			return ctx.Err()
+		})
+	}
+	if err := peeks.Wait(); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(sources, func(a, b *source) int {
+		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.written(), b.written()))
+	})
+	for i, s := range sources {
+		s.rank = i
+	}
+	return sources, nil
+}
+
+// written orders transcripts that start alike: a copy is written after its original.
+func (s *source) written() int64 {
+	if !s.transcript {
+		return 0
+	}
+	return s.info.ModTime().UnixNano()
+}
+
+func list(path string, stdin io.Reader) ([]*source, error) {
+	if path == "-" && stdin != nil {
+		return []*source{{path: "standard input", stdin: stdin}}, nil
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err))
+	case info.Mode().IsRegular():
+		return []*source{{path: path, info: info}}, nil
+	case !info.IsDir():
+		return []*source{{path: path}}, nil
+	}
+	var sources []*source
+	// The separator makes the walk enter a folder that is named by a link.
+	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, _ fs.DirEntry, err error) error {
+		name := strings.TrimSuffix(strings.ToLower(file), ".gz")
+		if strings.HasSuffix(name, ".jsonl") || strings.HasSuffix(name, ".ndjson") {
+			if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+				sources = append(sources, &source{path: file, info: info, found: true})
+			}
+		}
+		return err
+	})
+	if err == nil && len(sources) == 0 {
+		err = fmt.Errorf("%s holds no .jsonl or .jsonl.gz file", path)
+	}
+	return sources, err
+}
+
+// peek learns when the file starts. What is wrong with it is reported when it is read.
+func (s *source) peek() {
+	text, err := s.open()
+	if err != nil {
+		return
+	}
+	defer text.Close()
+	lines := bufio.NewScanner(text)
+	lines.Buffer(nil, maxLine)
+	for n := 0; n < peekLines && lines.Scan(); n++ {
+		for _, field := range [...]string{"time", "timestamp"} {
+			if s.start.UnmarshalJSON([]byte(gjson.GetBytes(lines.Bytes(), field).Raw)) == nil && s.start != 0 {
+				s.transcript = field == "timestamp"
+				return
+			}
+		}
+	}
+}
+
+func totalSize(sources []*source) (total int64) {
+	for _, s := range sources {
+		if s.info == nil {
+			return 0
+		}
+		total += s.info.Size()
+	}
+	return total
+}
+
+// text is a source as UTF-8.
+type text struct {
+	io.Reader
+	io.Closer
+	raw *counter
+}
+
+func (s *source) open() (*text, error) {
+	file := io.NopCloser(s.stdin)
+	if s.stdin == nil {
+		var err error
+		if file, err = os.Open(s.path); err != nil {
+			return nil, errors.Unwrap(err)
+		}
+	}
+	raw := &counter{Reader: file}
+	plain := bufio.NewReaderSize(raw, 32<<10)
+	if magic, _ := plain.Peek(2); string(magic) == "\x1f\x8b" {
+		unzipped, err := gzip.NewReader(plain)
+		if err != nil {
+			file.Close()
+			return nil, err
+		}
+		plain = bufio.NewReader(unzipped)
+	}
+	return &text{transform.NewReader(plain, unicode.BOMOverride(transform.Nop)), file, raw}, nil
+}
+
+// counter counts the bytes read, for the progress bar.
+type counter struct {
+	io.Reader
+	bytes int64
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.bytes += int64(n)
+	return n, err
+}
+
+// take returns the bytes read since the last call.
+func (c *counter) take() (n int64) {
+	n, c.bytes = c.bytes, 0
+	return n
+}

@@ -1,0 +1,39 @@
+package model
+
+// AnthropicUsage is the usage object of Anthropic's API, which Claude Code also keeps in its transcripts.
+type AnthropicUsage struct {
+	Input      int64 `json:"input_tokens"`
+	CacheRead  int64 `json:"cache_read_input_tokens"`
+	CacheWrite int64 `json:"cache_creation_input_tokens"`
+	Output     int64 `json:"output_tokens"`
+	Lifetimes  struct {
+		Hour int64 `json:"ephemeral_1h_input_tokens"`
+	} `json:"cache_creation"`
+	OutputDetails struct {
+		Thinking int64 `json:"thinking_tokens"`
+	} `json:"output_tokens_details"`
+	ServerTools struct {
+		Searches int64 `json:"web_search_requests"`
+	} `json:"server_tool_use"`
+	Tier  string `json:"service_tier"`
+	Speed string `json:"speed"`
+}
+
+// Usage converts it: Anthropic counts the cache beside the input, and we count it inside.
+func (a *AnthropicUsage) Usage() *Usage {
+	u := &Usage{
+		Input:          a.Input + a.CacheRead + a.CacheWrite,
+		Cached:         a.CacheRead,
+		CacheWrite:     a.CacheWrite,
+		CacheWriteHour: min(a.Lifetimes.Hour, a.CacheWrite),
+		Output:         a.Output,
+		Reasoning:      min(a.OutputDetails.Thinking, a.Output),
+		WebSearches:    a.ServerTools.Searches,
+	}
+	if a.Speed == "fast" {
+		u.Tier = a.Speed
+	} else if a.Tier != "standard" {
+		u.Tier = a.Tier
+	}
+	return u
+}
