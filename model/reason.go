@@ -38,6 +38,15 @@ const (
 	ReasonContextJump Reason = "context_jump" // one step inflated the context
 )
 
+// Breakers lists the limits and the loop rules.
+func Breakers() []Reason {
+	return []Reason{
+		ReasonCost, ReasonTokens, ReasonSteps, ReasonToolCalls, ReasonTime, ReasonDeadline, ReasonToolTime,
+		ReasonSessionRate, ReasonTenantRate, ReasonAgentCost, ReasonTenantCost,
+		ReasonIdenticalCalls, ReasonToolFailures, ReasonSimilarResults, ReasonMarginalValue, ReasonNoProgress, ReasonStagnation,
+	}
+}
+
 // Loop reports whether r is a loop rule, which a resume clears and money does not cure.
 func (r Reason) Loop() bool {
 	switch r {

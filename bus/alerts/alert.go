@@ -1,0 +1,121 @@
+// Package alerts pages people through webhooks when breakers trip or tool calls wait for approval.
+// It reads the guard's rows as a dashboard does, so a slow webhook cannot delay a verdict.
+package alerts
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// Status is the stage of an alert.
+type Status string
+
+// An alert fires, may be updated, and is resolved.
+const (
+	Firing   Status = "firing"
+	Updated  Status = "updated"
+	Resolved Status = "resolved"
+)
+
+// Alert is the body of a plain JSON webhook.
+type Alert struct {
+	Status Status `json:"status"`
+	// Key is the same for every message on one agent and reason, whichever guard sends it.
+	Key string `json:"key"`
+	// Agent is empty in the alert that gathers what is past maxOpen.
+	Agent   string       `json:"agent"`
+	Reason  model.Reason `json:"reason"`
+	Summary string       `json:"summary"`
+	// Count is the number of sessions since Started, and Waiting those that need a person now.
+	Count   int                 `json:"count"`
+	Waiting int                 `json:"waiting"`
+	States  map[model.State]int `json:"states"`
+	Spent   model.Money         `json:"spent_usd"`
+	// Sessions has a few of them: those that wait first, then the dearest.
+	Sessions []Session  `json:"sessions"`
+	Command  string     `json:"command"`
+	Started  model.Time `json:"started"`
+	Time     model.Time `json:"time"`
+}
+
+// Session is one of the sessions behind an alert.
+type Session struct {
+	model.Key
+	State  model.State `json:"state"`
+	Why    string      `json:"why,omitzero"`
+	Spent  model.Money `json:"spent_usd"`
+	Budget model.Money `json:"budget_usd"`
+}
+
+const (
+	maxListed = 5
+	maxWhy    = 300
+)
+
+// describe fills in the alert from its sessions' rows.
+func (a *Alert) describe(rows []*model.Summary) {
+	rank := func(row *model.Summary) int {
+		if waits(row, a.Reason) {
+			return 0
+		}
+		return 1
+	}
+	slices.SortFunc(rows, func(x, y *model.Summary) int {
+		return cmp.Or(rank(x)-rank(y), cmp.Compare(y.Spent, x.Spent), cmp.Compare(x.Tenant, y.Tenant), cmp.Compare(x.Session, y.Session))
+	})
+	a.States = map[model.State]int{}
+	for _, row := range rows {
+		a.States[row.State]++
+		a.Spent = model.Sum(a.Spent, row.Spent)
+		a.Waiting += 1 - rank(row)
+	}
+	for _, row := range rows[:min(len(rows), maxListed)] {
+		listed := Session{Key: row.Key, State: row.State, Spent: row.Spent, Budget: row.Budget}
+		if row.Reason == a.Reason {
+			listed.Why = model.Printable(fmt.Sprintf("%.*s", maxWhy, row.Why))
+		}
+		a.Sessions = append(a.Sessions, listed)
+	}
+	a.Summary, a.Command = model.Printable(a.sentence()), a.next()
+}
+
+func (a *Alert) sentence() string {
+	what := fmt.Sprintf("%d sessions", a.Count)
+	if a.Count == 1 {
+		what = "1 session"
+	}
+	if a.Reason == model.ReasonApproval {
+		what += " asked for approval"
+	} else {
+		what += " tripped on " + string(a.Reason)
+	}
+	var states []string
+	for _, state := range model.States() {
+		if n := a.States[state]; n > 0 {
+			states = append(states, fmt.Sprintf("%d %s", n, state))
+		}
+	}
+	if len(states) > 0 {
+		what += " (now " + strings.Join(states, ", ") + ")"
+	}
+	return cmp.Or(a.Agent, "other agents") + ": " + what
+}
+
+// next is the command that shows more.
+func (a *Alert) next() string {
+	agent := ""
+	if a.Agent != "" {
+		agent = " --agent " + model.ShellWord(a.Agent)
+	}
+	switch {
+	case a.Reason == model.ReasonApproval:
+		return "reins approvals" + agent
+	case len(a.Sessions) == 1:
+		return a.Sessions[0].CommandLine("show")
+	}
+	return "reins ls" + agent + " --reason " + string(a.Reason)
+}

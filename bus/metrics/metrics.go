@@ -1,0 +1,164 @@
+// Package metrics serves the guard's figures to Prometheus. No label names a session, and
+// the number of series is bounded whatever agents call themselves.
+package metrics
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// Source is the guard, as an operator reads it.
+type Source interface {
+	Sync(ctx context.Context, mirror *model.Mirror) error
+}
+
+// Options are what only the hosting process knows.
+type Options struct {
+	// Leading reports whether this guard decides. A standby leaves out the fleet, which would count twice.
+	Leading func() bool
+	// Alerts returns the number of webhook messages delivered and given up.
+	Alerts func() (sent, lost int64)
+}
+
+// readTimeout is below Prometheus's default scrape timeout, so that a silent guard shows as reins_up 0.
+const readTimeout = 5 * time.Second
+
+// Handler answers scrapes. It reads the guard only when scraped.
+func Handler(source Source, options Options) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(&collector{source: source, options: options},
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8})
+}
+
+type collector struct {
+	source  Source
+	options Options
+
+	mu              sync.Mutex
+	mirror          model.Mirror
+	agents, tenants labels
+	// spent never falls, though a report can replace a higher estimate: Prometheus would see a restart.
+	spent model.Money
+}
+
+// Describe sends nothing, which lets the set of metrics vary.
+func (*collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c *collector) Collect(metrics chan<- prometheus.Metric) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	out := series(metrics)
+	sent, lost := c.options.Alerts()
+	out.counter("alerts_sent_total", "Webhook messages delivered.").add(float64(sent))
+	out.counter("alerts_lost_total", "Webhook messages given up.").add(float64(lost))
+
+	leading := c.options.Leading()
+	out.gauge("leader", "1 on the guard that decides, 0 on a standby.").add(truth(leading))
+	if !leading {
+		c.mirror = model.Mirror{}
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
+	defer cancel()
+	err := c.source.Sync(ctx, &c.mirror)
+	out.gauge("up", "1 if the leading guard answered this scrape.").add(truth(err == nil))
+	if err == nil {
+		c.fleet(out)
+		c.groups(out)
+	}
+}
+
+func (c *collector) fleet(out series) {
+	fleet := &c.mirror.Fleet
+	c.spent = max(c.spent, fleet.Spent)
+	out.gauge("problems", "Faults that reins status lists, such as a policy file that did not load.").add(float64(len(fleet.Problems)))
+	out.counter("events_total", "Events recorded.").add(float64(fleet.Events))
+	out.counter("steps_total", "Model calls recorded.").add(float64(fleet.Steps))
+	out.counter("spent_usd_total", "Money spent.").add(c.spent.Dollars())
+	out.gauge("spent_today_usd", "Money spent in this UTC day.").add(fleet.SpentToday.Dollars())
+	out.gauge("burn_usd_per_minute", "Rate of spend.").add(fleet.Burn.Dollars())
+
+	// Every reason starts at 0, or increase() would miss its first trip.
+	trips := out.counter("trips_total", "Breaker trips.", "reason")
+	for _, reason := range model.Breakers() {
+		trips.add(float64(fleet.Trips[reason]), string(reason))
+	}
+
+	counts := c.mirror.Census()
+	sessions := out.gauge("sessions", "Retained sessions.", "state")
+	for _, state := range model.States() {
+		sessions.add(float64(counts.States[state]), string(state))
+	}
+	out.gauge("approvals_pending", "Tool calls that wait for a person.").add(float64(counts.Approvals))
+}
+
+func (c *collector) groups(out series) {
+	agent := func(name, help string) family { return out.gauge("agent_"+name, help, "tenant", "agent") }
+	var (
+		live     = agent("live_sessions", "Sessions that have not ended.")
+		waiting  = agent("waiting_sessions", "Sessions that need a person.")
+		burn     = agent("burn_usd_per_minute", "Rate of spend.")
+		spent    = agent("spent_usd", "Money spent in the last hour.")
+		limit    = agent("cap_usd", "The hourly cap with its grants; absent when off.")
+		calls    = agent("mean_tool_calls", "Early sign: mean tool calls of a live session.")
+		failures = agent("repeat_failure_ratio", "Early sign: share of live sessions' tool calls that failed straight after a failure.")
+		growth   = agent("context_growth_tokens_per_step", "Early sign: mean context gradient of live sessions.")
+	)
+	for key, up := range c.agents.assign(c.mirror.RollUps(true)) {
+		live.add(float64(up.Live), key.Tenant, key.Agent)
+		waiting.add(float64(up.NeedPerson), key.Tenant, key.Agent)
+		burn.add(up.Burn.Dollars(), key.Tenant, key.Agent)
+		spent.add(up.Spent.Dollars(), key.Tenant, key.Agent)
+		calls.add(up.ToolCalls, key.Tenant, key.Agent)
+		failures.add(up.RepeatFailures, key.Tenant, key.Agent)
+		growth.add(up.Growth, key.Tenant, key.Agent)
+		if up.Cap != model.Off {
+			limit.add(up.Cap.Dollars(), key.Tenant, key.Agent)
+		}
+	}
+	spent = out.gauge("tenant_spent_usd", "Money spent in this UTC day.", "tenant")
+	limit = out.gauge("tenant_cap_usd", "The daily cap with its grants; absent when off.", "tenant")
+	for key, up := range c.tenants.assign(c.mirror.RollUps(false)) {
+		spent.add(up.Spent.Dollars(), key.Tenant)
+		if up.Cap != model.Off {
+			limit.add(up.Cap.Dollars(), key.Tenant)
+		}
+	}
+}
+
+func truth(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+type series chan<- prometheus.Metric
+
+type family struct {
+	out  series
+	desc *prometheus.Desc
+	kind prometheus.ValueType
+}
+
+func (s series) gauge(name, help string, labels ...string) family {
+	return family{s, prometheus.NewDesc("reins_"+name, help, labels, nil), prometheus.GaugeValue}
+}
+
+func (s series) counter(name, help string, labels ...string) family {
+	return family{s, prometheus.NewDesc("reins_"+name, help, labels, nil), prometheus.CounterValue}
+}
+
+// add cannot fail: labels are made printable, which also makes them valid UTF-8.
+func (f family) add(value float64, labels ...string) {
+	f.out <- prometheus.MustNewConstMetric(f.desc, f.kind, value, labels...)
+}
