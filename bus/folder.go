@@ -1,0 +1,60 @@
+package bus
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// Files in a data folder.
+const (
+	LockFile      = "lock"
+	SecretFile    = "operator.secret"
+	AddressesFile = "running.json"
+)
+
+// DefaultData is the data folder of a user who names none.
+func DefaultData() string {
+	return filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), inHome("~/.local/state")), "reins")
+}
+
+// Folder is the data folder that c names.
+func (c Config) Folder() string { return inHome(cmp.Or(c.Data, DefaultData())) }
+
+// Addresses is where the process that holds a data folder listens, as URLs.
+type Addresses struct {
+	NATS string `json:"nats"`
+	HTTP string `json:"http,omitzero"`
+	PID  int    `json:"pid"`
+}
+
+// Running finds the embedded server that uses the folder. It trusts the addresses only while
+// the folder is locked: after a crash, someone else may listen there.
+func (c Config) Running() (Addresses, bool) {
+	var at Addresses
+	lock := flock.New(filepath.Join(c.Folder(), LockFile), flock.SetFlag(os.O_RDONLY))
+	free, err := lock.TryRLock()
+	_ = lock.Close() // it was only a probe
+	if free || err != nil {
+		return at, false
+	}
+	data, err := os.ReadFile(filepath.Join(c.Folder(), AddressesFile))
+	if err != nil || model.Unmarshal(data, &at) != nil {
+		return at, false
+	}
+	return at, true
+}
+
+// LocalToken is the token that the data folder gives its owner for a role.
+func (c Config) LocalToken(role Role) (string, error) {
+	secret, err := os.ReadFile(filepath.Join(c.Folder(), SecretFile))
+	if err != nil {
+		return "", err
+	}
+	return LocalToken(strings.TrimSpace(string(secret)), role), nil
+}
