@@ -1,0 +1,186 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// Call is leave to make one model call, with its cost reserved. Settle it with Report or Fail.
+type Call struct {
+	// Notice, unless empty, belongs in the prompt: a warning, an operator's hint, or the order to wrap up.
+	Notice string
+	// WrapUp, unless nil, makes this the session's last call. Offer the model no tools.
+	WrapUp *Stop
+	// Advice, unless empty, asks to Compact or Trim the history to KeepRounds rounds first.
+	Advice     model.Advice
+	KeepRounds int
+	// Released, unless empty, is the reason for a pause that has been lifted since the last call.
+	Released model.Reason
+
+	session   *Session
+	id, model string
+	settle    sync.Once
+}
+
+// Check asks leave for one model call. It blocks through a rate limit or a pause. Its error is
+// a [*Stop] once the session must end, or else [ErrUnreachable], a refusal or ctx's cause.
+func (s *Session) Check(ctx context.Context, plan Plan) (*Call, error) {
+	e := s.stamp(&Event{Type: model.EventCheck, Model: plan.Model, Usage: usageOrNil(plan.Usage), Cost: moneyOrNil(plan.USD)})
+	e.Call = e.ID
+	call := &Call{session: s, id: e.Call, model: plan.Model}
+	s.mayClose(+1)
+	v, err := s.await(ctx, e, always)
+	if err != nil || v.Action != model.WrapUp {
+		s.mayClose(-1)
+	}
+	if err != nil {
+		if s.ctx.Err() == nil && model.CodeOf(err) == "" {
+			s.enqueue(s.stamp(call.failure())) // only the caller gave up, and the answer may have reserved money
+		}
+		return nil, err
+	}
+	call.Notice, call.Advice, call.KeepRounds = notice(&v), v.Advice, v.KeepRounds
+	if v.Action == model.WrapUp {
+		call.WrapUp = stopFor(&v)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.wrapUp = call.WrapUp; s.wrapUp == nil {
+		call.Released, s.pausedFor = s.pausedFor, ""
+	}
+	return call, nil
+}
+
+// Ready blocks like Check, but reserves nothing and leaves a stopped session its last call.
+func (s *Session) Ready(ctx context.Context) (Verdict, error) {
+	return s.await(ctx, s.stamp(&Event{Type: model.EventCheck}), always)
+}
+
+func always() bool { return true }
+
+func notice(v *Verdict) string {
+	var lines []string
+	switch {
+	case v.Action == model.WrapUp:
+		lines = append(lines, "This session must end now: "+v.Message, "Give the best answer that you can from what you already know. Use no tools.")
+	case v.Action == model.Warn && v.Reason != model.ReasonHistory:
+		lines = append(lines, v.Message)
+	}
+	if v.Hint != "" {
+		lines = append(lines, "A note from the operator: "+v.Hint)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Report says what the call cost and gave. Always report, even after a kill: the money was spent.
+// The error may be ignored: whatever stops the session also cancels its context and fails the next Check.
+func (c *Call) Report(step Step) error {
+	defer c.settled()
+	e := Event{
+		Type: model.EventStep, Call: c.id, Model: cmp.Or(step.Model, c.model), Usage: usageOrNil(step.Usage), Cost: moneyOrNil(step.USD),
+		Text: step.Text, Progress: step.Progress,
+	}
+	for i := range step.Tools {
+		e.Tools = append(e.Tools, step.Tools[i].wire())
+	}
+	_, err := c.session.Send(e)
+	if code := model.CodeOf(err); code == model.CodeInvalid || code == model.CodeTooLarge {
+		// A flaw in the details must not make the call free.
+		u := step.Usage
+		if (&Event{Session: "-", Usage: &u}).Check() != nil {
+			u = Usage{Input: max(u.Input, 0) + max(u.Cached, 0) + max(u.CacheWrite, 0), Output: max(u.Output, u.Reasoning, 0)}
+			e.Estimated = true
+		}
+		e.Usage = usageOrNil(u)
+		_, _ = c.session.Send(*withoutContent(&e)) // the first error says what to mend
+	}
+	return err
+}
+
+// Fail settles a call that the provider refused or that was never made. It is no step, and costs nothing.
+func (c *Call) Fail() error {
+	defer c.settled()
+	_, err := c.session.Send(*c.failure())
+	return err
+}
+
+func (c *Call) failure() *Event {
+	return &Event{Type: model.EventStep, Call: c.id, Model: c.model, Failed: true}
+}
+
+func (c *Call) settled() {
+	if c.WrapUp != nil {
+		c.settle.Do(func() { c.session.mayClose(-1) })
+	}
+}
+
+// Use runs one tool that the call asked for, after Report. It waits for approval where that is
+// needed, gives run the policy's time for one tool, and reports the result. A denial, a timeout
+// or an error from run comes back as a Failed result, for the model to read. The error is Check's.
+func (c *Call) Use(ctx context.Context, tool Tool, run func(context.Context) (string, error)) (Tool, error) {
+	s := c.session
+	tool.Result, tool.Failed, tool.Took = "", false, 0
+	if tool.ID == "" {
+		tool.ID = s.newID()
+	}
+	v, err := s.await(ctx, s.stamp(&Event{Type: model.EventTool, Tools: []model.Tool{tool.wire()}}), func() bool {
+		_, gated := s.client.gated.Load(tool.Name)
+		return !tool.Write && !gated
+	})
+	if err != nil {
+		tool.Result, tool.Failed = "Not run: "+err.Error(), true
+		return tool, err
+	}
+	if v.Action == model.Deny || v.Action == model.WrapUp {
+		tool.Result, tool.Failed = "Not run: "+v.Message, true
+	} else {
+		started := time.Now()
+		if tool.Result, err = s.runTool(ctx, time.Duration(v.ToolTimeoutMS)*time.Millisecond, run); err != nil {
+			tool.Result, tool.Failed = strings.TrimSpace(tool.Result+"\n"+err.Error()), true
+		}
+		tool.Took = time.Since(started)
+	}
+	result := tool.wire()
+	result.OK = new(!tool.Failed)
+	_, err = s.Send(Event{Call: c.id, Tools: []model.Tool{result}})
+	if model.CodeOf(err) == model.CodeTooLarge {
+		err = nil // the guard misses one result, and the model still needs it
+	}
+	return tool, cmp.Or(context.Cause(s.ctx), context.Cause(ctx), err)
+}
+
+// runTool returns when run does or its time is up, so a tool that ignores its context cannot hold the agent.
+func (s *Session) runTool(ctx context.Context, limit time.Duration, run func(context.Context) (string, error)) (string, error) {
+	ctx, done := s.within(ctx)
+	defer done()
+	if limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the tool timed out after %s", limit))
+		defer cancel()
+	}
+	var (
+		result string
+		err    error
+	)
+	finished := make(chan struct{})
+	go func() {
+		defer close(finished)
+		result, err = run(ctx)
+	}()
+	select {
+	case <-finished:
+		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+			err = context.Cause(ctx)
+		}
+		return result, err
+	case <-ctx.Done():
+		return "", fmt.Errorf("%w; whether it took effect is not known", context.Cause(ctx))
+	}
+}

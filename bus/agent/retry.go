@@ -1,0 +1,156 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/reins-guard/reins/model"
+)
+
+const (
+	firstRetry = 50 * time.Millisecond
+	// longestRetry bounds the time between tries, and oneTry the wait for one answer.
+	longestRetry = time.Second
+	oneTry       = 5 * time.Second
+	// briefTry is what an agent that has stopped waiting for the guard still gives it at each
+	// event, and lastTry what Close gives it.
+	briefTry = 100 * time.Millisecond
+	lastTry  = 2 * time.Second
+)
+
+// errNoAnswer is the cause of a context that has run out of patience.
+var errNoAnswer = errors.New("no answer")
+
+// deliver sends e until the guard answers or refuses it, or ctx ends. Its id makes repeats harmless.
+func (c *Client) deliver(ctx context.Context, e *Event) (Verdict, error) {
+	for delay := firstRetry; ; delay = min(2*delay, longestRetry) {
+		sent := time.Now()
+		try, cancel := context.WithTimeout(ctx, oneTry)
+		v, err := c.guard.Ask(try, e)
+		cancel()
+		switch code := model.CodeOf(err); {
+		case err == nil:
+			c.reached()
+			return v, nil
+		case code != "" && code != model.CodeUnavailable && code != model.CodeOverloaded:
+			return v, err
+		case ctx.Err() != nil && !errors.Is(context.Cause(ctx), errNoAnswer):
+			return v, context.Cause(ctx)
+		}
+		c.downSince.CompareAndSwap(0, sent.UnixNano())
+		if model.CodeOf(err) != "" {
+			c.absent.CompareAndSwap(nil, &err)
+		}
+		select {
+		case <-time.After(delay/2 + rand.N(delay/2)): // a fleet must not come back in step
+		case <-ctx.Done():
+			return v, context.Cause(ctx)
+		}
+	}
+}
+
+func (c *Client) reached() {
+	c.downSince.Store(0)
+	c.absent.Store(nil)
+}
+
+func (s *Session) deliver(ctx context.Context, e *Event) (Verdict, error) {
+	before := s.Verdict().Seq
+	v, err := s.client.deliver(ctx, e)
+	if err == nil {
+		s.answered(v, before)
+	}
+	return v, err
+}
+
+// patient returns a context that ends with errNoAnswer when it is time to stop waiting for the guard.
+func (s *Session) patient(ctx context.Context) (context.Context, context.CancelFunc) {
+	c := s.client
+	wait := c.patience
+	// One outage is waited out once, not again at every event.
+	if since := c.downSince.Load(); since != 0 && (s.failsOpen() || errors.Is(context.Cause(s.ctx), ErrUnreachable)) {
+		wait = max(wait-time.Since(time.Unix(0, since)), briefTry)
+	}
+	return context.WithTimeoutCause(ctx, wait, errNoAnswer)
+}
+
+func (s *Session) failsOpen() bool { return s.client.failOpen || s.Verdict().FailOpen }
+
+// giveUp stops the session for want of a guard, unless it fails open.
+func (s *Session) giveUp() error {
+	c := s.client
+	c.downSince.CompareAndSwap(0, time.Now().Add(-c.patience).UnixNano())
+	if s.failsOpen() {
+		return nil
+	}
+	err := fmt.Errorf("%w after %s of trying", ErrUnreachable, c.patience)
+	if absent := c.absent.Load(); absent != nil {
+		err = fmt.Errorf("%w: %w", err, *absent)
+	}
+	s.cancel(err)
+	return err
+}
+
+// ask puts a question to the guard once it has this session's earlier reports.
+// With neither an answer nor an error, the session fails open.
+func (s *Session) ask(ctx context.Context, e *Event) (v Verdict, answered bool, err error) {
+	ctx, cancel := s.patient(ctx)
+	defer cancel()
+	for _, reported := range [...]<-chan struct{}{s.client.inherited, s.flushed()} {
+		select {
+		case <-reported:
+		case <-ctx.Done():
+		}
+	}
+	if err = context.Cause(ctx); err == nil {
+		v, err = s.deliver(ctx, e)
+	}
+	if errors.Is(err, errNoAnswer) {
+		return v, false, s.giveUp()
+	}
+	return v, err == nil, err
+}
+
+// await asks until the answer is neither wait nor pause. A kill is its error.
+// unguarded says whether the question may go unanswered where the session fails open.
+func (s *Session) await(ctx context.Context, e *Event, unguarded func() bool) (Verdict, error) {
+	ctx, done := s.within(ctx)
+	defer done()
+	for ctx.Err() == nil {
+		v, answered, err := s.ask(ctx, e)
+		switch {
+		case err != nil:
+			return v, err
+		case !answered && unguarded() && !s.held():
+			return Verdict{Action: model.Allow}, context.Cause(ctx)
+		case !answered:
+			v = Verdict{Action: model.Wait, RetryAfterMS: longestRetry.Milliseconds()}
+		case v.Action == model.Kill:
+			stop := stopFor(&v)
+			s.cancel(stop)
+			return v, stop
+		case v.Action == model.Pause && v.Approval != "":
+			s.client.gated.Store(e.Tools[0].Name, true)
+		case v.Action == model.Wait, v.Action == model.Pause:
+		case e.Type == model.EventCheck && v.State == model.Running && s.overtaken(&v):
+			// A pause was pushed while this answer was on its way.
+		default:
+			return v, context.Cause(s.ctx)
+		}
+		if err := s.rest(ctx, &v); err != nil {
+			return v, err
+		}
+		if answered && e.Type == model.EventCheck {
+			e.ID = s.newID() // a new question about the same call
+		}
+	}
+	return Verdict{}, context.Cause(ctx)
+}
+
+func (s *Session) overtaken(v *Verdict) bool {
+	latest := s.Verdict()
+	return latest.Seq > v.Seq && latest.State != v.State
+}
