@@ -59,7 +59,7 @@ func (r rates) complete() rates {
 		}
 	}
 	fill(meterInput, 0)
-	fill(meterOutput, 0)
+	fill(meterOutput, r[meterInput])
 	fill(meterRequests, 0)
 	fill(meterSearches, 10*Dollar) // what most providers ask
 	for _, m := range [...]meter{meterCached, meterCacheWrite, meterInputAudio, meterInputImage} {
@@ -73,11 +73,18 @@ func (r rates) complete() rates {
 	return r
 }
 
+// scale multiplies the rates from one meter up to another by times/per.
+func (r *rates) scale(from, to meter, times, per Money) {
+	for m := from; m < to; m++ {
+		r[m] = min(MaxAmount, USD(r[m].Dollars()*float64(times)/float64(per)))
+	}
+}
+
 // maxCost is where a cost stops growing, far above any limit and well below Off.
 const maxCost = 1000 * MaxAmount
 
 // cost sums in 128 bits and rounds once, to the nearest nanodollar.
-func (r *rates) cost(u *Usage) Money {
+func (r rates) cost(u *Usage) Money {
 	const million = 1_000_000
 	high, low := uint64(0), uint64(million/2)
 	for m, n := range metered(u) {
