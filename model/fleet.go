@@ -16,11 +16,12 @@ type Changes struct {
 	Reset bool `json:"reset,omitzero"`
 	More  bool `json:"more,omitzero"`
 
-	// Gone is applied before Rows.
-	Gone   []Key     `json:"gone,omitzero"`
-	Rows   []Summary `json:"rows,omitzero"`
-	Groups []Group   `json:"groups,omitzero"`
-	Fleet  Fleet     `json:"fleet"`
+	// What is gone is applied first.
+	GoneGroups []GroupKey `json:"gone_groups,omitzero"`
+	Gone       []Key      `json:"gone,omitzero"`
+	Rows       []Summary  `json:"rows,omitzero"`
+	Groups     []Group    `json:"groups,omitzero"`
+	Fleet      Fleet      `json:"fleet"`
 }
 
 // Fleet is the guard's view of everything at once.

@@ -17,6 +17,9 @@ func (m *Mirror) Apply(c *Changes) {
 	for _, key := range c.Gone {
 		delete(m.Rows, key)
 	}
+	for _, key := range c.GoneGroups {
+		delete(m.Groups, key)
+	}
 	for i := range c.Rows {
 		row := m.Rows[c.Rows[i].Key]
 		if row == nil {

@@ -3,7 +3,8 @@ package model
 // Record is one decision, as the journal keeps it: the facts that came in, and what
 // the guard made of them. Restoring it consults neither policy nor prices.
 //
-// Its Key is empty for a command's audit record, and has no Session for a change to an agent or tenant.
+// Its Key is empty for a command's audit record, and has no Session for a change to a
+// tenant or an agent; the effect's Name is then the agent.
 type Record struct {
 	Key
 	Seq  uint64 `json:"seq"`
@@ -20,6 +21,8 @@ type Record struct {
 	// Step is the number of the step that the event made or added to, and Marks has one entry for each of its Tools.
 	Step  int    `json:"step,omitzero"`
 	Marks []Mark `json:"marks,omitzero"`
+	// Stagnation is the detector's score after that step, as a share of the score that trips.
+	Stagnation float32 `json:"stagnation,omitzero"`
 
 	Command *Command `json:"command,omitzero"`
 	// Result is the message of the command's receipt.
@@ -54,13 +57,13 @@ const (
 	EffectClear    EffectKind = "clear"    // stagnation evidence is dropped
 	EffectLose     EffectKind = "lose"     // long silence
 	EffectShadow   EffectKind = "shadow"   // Trip would have paused it
-	EffectGrant    EffectKind = "grant"    // Amounts; for a group, Name is the agent and it lapses at Until
+	EffectGrant    EffectKind = "grant"    // Amounts, ID of the command; a group's lapses at Until
 	EffectOpen     EffectKind = "open"     // Name is the agent, ID the preset, Text the task, Amounts.USD the budget
 	EffectOutcome  EffectKind = "outcome"  // Name
-	EffectReserve  EffectKind = "reserve"  // ID is the call; Amounts, Until
+	EffectReserve  EffectKind = "reserve"  // ID is the call; Amounts, Until; Name is the event's Via
 	EffectExpire   EffectKind = "expire"   // ID is the call whose reservation ran out
 	EffectClosing  EffectKind = "closing"  // ID is the one call allowed after a stop
-	EffectRunTool  EffectKind = "run_tool" // the event's tool may run; ID is the approval that it used up
+	EffectRunTool  EffectKind = "run_tool" // the event's tool may run; ID is the approval that it used up, Text its binding
 	EffectToken    EffectKind = "token"    // Text is the resume token: never show or export it
 	EffectAsk      EffectKind = "ask"      // approval ID is pending until Until; Text binds it to the call
 	EffectApprove  EffectKind = "approve"  // ID; it can be used until Until

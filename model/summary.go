@@ -31,6 +31,8 @@ type Summary struct {
 	// Obeyed is set once a stopped or killed session has sent its end.
 	Obeyed  bool    `json:"obeyed,omitzero"`
 	Outcome Outcome `json:"outcome,omitzero"`
+	// Silent is set when nothing has been heard for the policy's lost_after.
+	Silent bool `json:"silent,omitzero"`
 
 	Steps    int   `json:"steps"`
 	Tokens   Count `json:"tokens"`
@@ -69,7 +71,7 @@ type Summary struct {
 }
 
 // Ended reports whether the session is history: nothing is expected from its agent.
-func (s *Summary) Ended() bool { return s.State == Done || s.State == Lost || s.Obeyed }
+func (s *Summary) Ended() bool { return s.State == Done || s.Silent || s.State == Lost || s.Obeyed }
 
 // NeedsPerson reports whether a breaker or an approval is waiting for an operator.
 func (s *Summary) NeedsPerson() bool {

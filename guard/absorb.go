@@ -1,0 +1,97 @@
+package guard
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// absorb counts what an event reports, whatever the session's state. It reads r.Cost and
+// r.Fallback, and fills in r.Step and r.Marks.
+func (c *Core) absorb(s *session, in *Input, r *model.Record) {
+	e := in.Event
+	c.Events++
+	if !s.Named {
+		c.name(s, e)
+	}
+	s.describe(e)
+	s.settleClock(e, c.Now)
+	s.Ended, s.Silent = false, false
+	c.stir(s, e)
+
+	// A check or a tool event uses up its id only when it is admitted, since it is asked again until then.
+	if e.ID != "" && e.Type != model.EventCheck && e.Type != model.EventTool {
+		s.Seen.add(hashID(idEvent, e.ID))
+	}
+	switch e.Type {
+	case model.EventStep:
+		c.absorbStep(s, in, r)
+	case model.EventCheck:
+		s.stopToolClocks()
+		if len(e.Tools) > 0 {
+			r.Step = max(int(s.Used.Steps), 1)
+			r.Marks = s.observe(in, &round{Step: r.Step, Time: c.Now, Spent: s.Own})
+		}
+	case model.EventInput:
+		s.Loops, s.FailureRun = loops{}, 0
+		s.Turn = &turn{s.Used, s.Granted, c.Now}
+		s.stopToolClocks()
+	case model.EventCheckpoint:
+		s.Checkpoint = e.State
+	case model.EventEnd:
+		c.absorbEnd(s, e)
+	}
+	s.punch(c.Now)
+}
+
+// describe keeps the latest of what an event says about its session.
+func (s *session) describe(e *model.Event) {
+	s.Task = cmp.Or(e.Task, s.Task)
+	if e.Model != "" && e.Model != s.Model && (e.Type == model.EventStep || s.Model == "") {
+		s.Model = e.Model
+	}
+	s.Proxied = s.Proxied || e.Via == model.ViaProxy
+	if len(e.Labels) == 0 || maps.Equal(e.Labels, s.Labels) {
+		return
+	}
+	// Views share the map, so it is replaced and never changed.
+	labels := maps.Clone(e.Labels)
+	for _, name := range slices.Sorted(maps.Keys(s.Labels)) {
+		if _, set := labels[name]; !set && len(labels) < model.MaxLabels {
+			labels[name] = s.Labels[name]
+		}
+	}
+	s.Labels = labels
+}
+
+// stir keeps the ancestors of a working session alive.
+func (c *Core) stir(s *session, e *model.Event) {
+	for a := s.parent; a != nil; a = a.parent {
+		c.touch(a)
+		a.LastChild, a.Silent = c.Now, false
+		if a.State == model.Paused && e.Type != model.EventEnd {
+			a.Ended = false // it holds this session, so a person must see it
+		}
+		a.punch(c.Now)
+	}
+}
+
+func (c *Core) absorbEnd(s *session, e *model.Event) {
+	s.Ended, s.Outcome = true, e.Outcome
+	if state := s.hold().state; e.Outcome == "" && (state == model.Killed || state == model.Stopped) {
+		s.Outcome = model.OutcomeStopped
+	}
+	for len(s.Reservations) > 0 {
+		c.release(s, s.Reservations[0].Call)
+	}
+	s.Approvals, s.Open = nil, nil
+	if e.Outcome == model.OutcomeSuccess && s.State == model.Running {
+		s.Checkpoint = nil
+	}
+	if good := s.Outcome == model.OutcomeSuccess || s.Outcome == ""; good && s.State == model.Running && !s.Sampled && s.Own > 0 {
+		s.Sampled = true
+		s.agent.Normal.add(s.Own)
+	}
+}

@@ -1,0 +1,111 @@
+package guard
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// apply carries out one effect on s. e is the event of the same record, if it has one.
+func (c *Core) apply(s *session, effect *model.Effect, e *model.Event) {
+	switch effect.Kind {
+	case model.EffectPause, model.EffectStop, model.EffectKill, model.EffectResume:
+		c.applyState(s, effect)
+		c.shift(s)
+	case model.EffectClear:
+		s.Loops, s.FailureRun, s.Shadow = loops{}, 0, nil
+	case model.EffectLose:
+		s.Silent = true
+		s.stopToolClocks()
+	case model.EffectShadow:
+		s.Shadow = effect.Trip
+	case model.EffectGrant:
+		s.Granted = s.Granted.Plus(effect.Amounts)
+		if effect.ID != "" {
+			s.Seen.add(hashID(idCommand, effect.ID))
+		}
+	case model.EffectOpen:
+		c.applyOpen(s, effect)
+	case model.EffectOutcome:
+		s.Outcome = model.Outcome(effect.Name)
+	case model.EffectReserve:
+		s.admitted(e)
+		s.reserve(reservation{effect.ID, effect.Amounts.USD, effect.Amounts.Tokens, effect.Until, effect.Name == string(model.ViaProxy)})
+	case model.EffectExpire:
+		c.release(s, effect.ID)
+	case model.EffectClosing:
+		s.Closed, s.Closing = true, effect.ID
+	case model.EffectRunTool:
+		s.admitted(e)
+		s.runTool(&e.Tools[0], c.Now)
+		if e.ID != "" {
+			s.Seen.add(hashID(idApproved, e.ID, effect.Text))
+		}
+		s.dropApproval(effect.ID)
+	case model.EffectToken:
+		s.Token = effect.Text
+	case model.EffectAsk, model.EffectApprove, model.EffectDeny, model.EffectWithdraw:
+		s.applyApproval(effect, e, c.Now)
+	case model.EffectShed:
+		s.Curve, s.Loops, s.Calls, s.Checkpoint, s.Labels, s.Open, s.Rate = nil, loops{}, nil, nil, nil, nil, window{}
+	case model.EffectForget:
+		c.forget(s)
+		return
+	}
+	s.punch(c.Now)
+}
+
+func (s *session) admitted(e *model.Event) {
+	if e.ID != "" {
+		s.Seen.add(hashID(idEvent, e.ID))
+	}
+}
+
+func (c *Core) applyState(s *session, effect *model.Effect) {
+	switch effect.Kind {
+	case model.EffectPause:
+		s.State, s.Trip, s.HoldUntil, s.Silent = model.Paused, effect.Trip, effect.Until, false
+		if effect.Trip.Reason != model.ReasonOperator {
+			s.Ended = false // a descendant tripped it, and a person must see that
+			if c.Trips == nil {
+				c.Trips = map[model.Reason]int64{}
+			}
+			c.Trips[effect.Trip.Reason]++
+		}
+	case model.EffectStop:
+		s.State, s.HoldUntil, s.Closed, s.Closing, s.Approvals = model.Stopped, 0, false, "", nil
+	case model.EffectKill:
+		s.State, s.Trip, s.HoldUntil = model.Killed, effect.Trip, 0
+	case model.EffectResume:
+		if s.State != model.Running {
+			// Its silence is counted from here, to give a new process time to pick it up.
+			s.Ended, s.Silent, s.Outcome, s.Resumed = false, false, "", c.Now
+		}
+		s.State, s.HoldUntil, s.Closed, s.Closing = model.Running, 0, false, ""
+		s.NotBefore, s.Hint, s.Slowest = effect.Until, cmp.Or(effect.Text, s.Hint), 0
+		s.stopToolClocks()
+	}
+}
+
+func (c *Core) applyOpen(s *session, effect *model.Effect) {
+	if s.agent == nil || !s.Named && effect.Name != "" {
+		s.Opened = effect.Name != ""
+		c.join(s, effect.Name)
+	}
+	s.Preset, s.Task, s.policy = cmp.Or(effect.ID, s.Preset), cmp.Or(effect.Text, s.Task), nil
+	s.Budget = cmp.Or(effect.Amounts.USD, s.Budget)
+}
+
+func (c *Core) forget(s *session) {
+	for len(s.Reservations) > 0 {
+		c.release(s, s.Reservations[0].Call)
+	}
+	if s.parent != nil {
+		s.parent.children = slices.DeleteFunc(s.parent.children, func(child *session) bool { return child == s })
+	}
+	delete(s.tenant.sessions, s.Session)
+	s.agent.members--
+	c.sessions--
+	c.changes.remove(&s.listed)
+}

@@ -1,0 +1,61 @@
+package guard
+
+import (
+	"slices"
+
+	"github.com/reins-guard/reins/model"
+)
+
+const (
+	// MaxAudit is how many commands are kept, and so how long a repeated one is recognised.
+	MaxAudit = 10_000
+	// auditTargets bounds the sessions that one entry lists; its result counts them all.
+	auditTargets = 100
+)
+
+// auditLog is the latest commands, oldest first. An entry never changes, so a copy of the slice is a snapshot.
+type auditLog struct {
+	entries []*model.AuditEntry
+	byID    map[string]*model.AuditEntry
+}
+
+// log records a command, with the full names of the sessions that it reached.
+func (c *Core) log(cmd *model.Command, receipt *model.Receipt) {
+	cmd.Sessions = nil
+	for _, result := range receipt.Results[:min(len(receipt.Results), auditTargets)] {
+		cmd.Sessions = append(cmd.Sessions, result.Key)
+	}
+	cmd.Why, cmd.Hint, cmd.Task = model.MaskText(cmd.Why), model.MaskText(cmd.Hint), model.MaskText(cmd.Task)
+	r := &model.Record{Command: cmd, Result: receipt.Message}
+	c.emit(r)
+	c.audit.add(r)
+}
+
+func (l *auditLog) add(r *model.Record) {
+	l.append(&model.AuditEntry{Time: r.Time, Seq: r.Seq, Command: *r.Command, Result: r.Result})
+}
+
+func (l *auditLog) append(entry *model.AuditEntry) {
+	if l.byID == nil {
+		l.byID = map[string]*model.AuditEntry{}
+	}
+	if len(l.entries) == MaxAudit {
+		delete(l.byID, l.entries[0].ID)
+		l.entries = l.entries[1:]
+	}
+	l.entries = append(l.entries, entry)
+	if entry.ID != "" {
+		l.byID[entry.ID] = entry
+	}
+}
+
+func (l *auditLog) find(id string) *model.AuditEntry { return l.byID[id] }
+
+// Audit returns the latest commands, oldest first.
+func (c *Core) Audit() []model.AuditEntry {
+	entries := slices.Grow([]model.AuditEntry(nil), len(c.audit.entries))
+	for _, entry := range c.audit.entries {
+		entries = append(entries, *entry)
+	}
+	return entries
+}

@@ -1,0 +1,125 @@
+package guard
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// targetGroups finds the tenant, or the agent in each tenant that has it.
+func (c *Core) targetGroups(cmd *model.Command) ([]*group, error) {
+	var found []*group
+	for g := range c.groups() {
+		if g.Agent == cmd.Agent && (cmd.Tenant == "" || g.Tenant == cmd.Tenant) {
+			found = append(found, g)
+		}
+	}
+	slices.SortFunc(found, func(a, b *group) int { return cmp.Compare(a.Tenant, b.Tenant) })
+	switch {
+	case len(found) == 0 && cmd.Agent == "":
+		return nil, model.Refuse(model.CodeNotFound, "no tenant %q", cmd.Tenant)
+	case len(found) == 0 && cmd.Tenant != "":
+		return nil, model.Refuse(model.CodeNotFound, "no agent %q in tenant %q", cmd.Agent, cmd.Tenant)
+	case len(found) == 0:
+		return nil, model.Refuse(model.CodeNotFound, "no agent %q", cmd.Agent)
+	case len(found) > 1 && cmd.Verb == model.VerbGrant:
+		// Each tenant's agent has a cap of its own, so the money would be granted several times over.
+		return nil, model.Refuse(model.CodeAmbiguous, "agent %q runs in %d tenants, such as %q and %q; name one with --tenant",
+			cmd.Agent, len(found), found[0].Tenant, found[1].Tenant)
+	}
+	return found, nil
+}
+
+func (c *Core) commandGroups(cmd *model.Command) (model.Receipt, error) {
+	groups, err := c.targetGroups(cmd)
+	if err != nil {
+		return model.Receipt{}, err
+	}
+	members := func(pick func(*group, *session) bool) (picked []*session) {
+		for _, g := range groups {
+			picked = append(picked, sorted(maps.Values(c.tenants[g.Tenant].sessions), func(s *session) bool { return g.has(s) && pick(g, s) })...)
+		}
+		return picked
+	}
+	var results []model.Result
+	switch cmd.Verb {
+	case model.VerbKill:
+		// One that is lost may yet come back, so it is killed too.
+		results = c.actOn(members(func(_ *group, s *session) bool { return !s.Ended && s.State != model.Killed }), cmd, true)
+	case model.VerbPause:
+		results = c.pauseGroups(groups, cmd, members(func(_ *group, s *session) bool { return s.active() }))
+	case model.VerbResume:
+		results = c.resumeGroups(groups, cmd, members(func(g *group, s *session) bool {
+			return !s.quiet() && (s.State != model.Running || g.Pause != nil)
+		}))
+	case model.VerbGrant:
+		if !cmd.DryRun {
+			c.doToGroup(groups[0], model.Effect{Kind: model.EffectGrant, Amounts: cmd.Grant, Until: groups[0].grantEnd(c.Now)})
+		}
+		results = c.actOn(members(func(g *group, s *session) bool {
+			return !s.quiet() && (s.State == model.Paused || s.State == model.Stopped) && s.Trip.Reason == g.reason()
+		}), cmd, true)
+	}
+	title := groups[0].title()
+	if len(groups) > 1 {
+		title += fmt.Sprintf(" in %d tenants", len(groups))
+	}
+	return model.Receipt{Message: summarise(cmd, results, title), Results: results}, nil
+}
+
+// grantEnd is when the window that a grant raises has passed.
+func (g *group) grantEnd(now model.Time) model.Time {
+	if g.Agent != "" {
+		return now.Add(model.Hour)
+	}
+	return model.Time((utcDay.slot(now) + 1) * int64(model.Day))
+}
+
+func (c *Core) pauseGroups(groups []*group, cmd *model.Command, active []*session) []model.Result {
+	for _, g := range groups {
+		if !cmd.DryRun {
+			c.doToGroup(g, model.Effect{Kind: model.EffectPause, Trip: operatorTrip(cmd, g.title()+" was paused", c.Now)})
+		}
+	}
+	results := make([]model.Result, len(active))
+	for i, s := range active {
+		if !cmd.DryRun {
+			c.draft(s)
+			c.tell(s)
+		}
+		results[i] = s.result(true)
+	}
+	c.finish()
+	return results
+}
+
+func (c *Core) resumeGroups(groups []*group, cmd *model.Command, held []*session) []model.Result {
+	for _, g := range groups {
+		switch pause := g.Pause; {
+		case pause == nil:
+		case cmd.DryRun:
+			g.Pause = nil
+			defer func() { g.Pause = pause }()
+		default:
+			c.doToGroup(g, model.Effect{Kind: model.EffectResume})
+		}
+	}
+	results := c.actOn(held, cmd, true)
+	// Those that could not resume have lost the group's pause all the same, and need their timers back.
+	for _, s := range held {
+		if !cmd.DryRun {
+			c.armAll(s)
+		}
+	}
+	return results
+}
+
+func (c *Core) armAll(s *session) {
+	c.arm(s)
+	for _, child := range s.children {
+		c.armAll(child)
+	}
+}

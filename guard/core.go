@@ -1,0 +1,170 @@
+// Package guard is the decision core: state, an input and a time go in, and a verdict
+// and records come out. It has no clock, goroutine or I/O.
+//
+// State changes in two places only. absorb counts what an event reports, and apply carries
+// out an effect. Neither reads the policy, so Restore rebuilds the same state from the
+// records under any policy. Everything else reads state and chooses effects.
+package guard
+
+import "github.com/reins-guard/reins/model"
+
+// Core is the state of every session. It is not safe for concurrent use.
+type Core struct {
+	totals
+	policy   *model.Policy
+	tenants  map[string]*group
+	sessions int
+	audit    auditLog
+
+	timers  timerHeap
+	changes changeLog
+	// snapshot is the one being taken, if any, and snapshots counts those begun.
+	snapshot  *Snapshot
+	snapshots uint64
+	// orphans wait, while a snapshot is loaded, for the parent that the key names.
+	orphans map[model.Key][]*session
+
+	// drafts have a record that the decision under way is still adding to.
+	drafts []*session
+	out    []model.Record
+}
+
+// totals is the stored state that belongs to no session or group.
+type totals struct {
+	Seq           uint64
+	Now           model.Time
+	Events, Steps int64
+	Spent         model.Money
+	Today, Burn   window
+	Trips         map[model.Reason]int64
+}
+
+// New returns a core that has seen nothing.
+func New(p *model.Policy) *Core {
+	return &Core{policy: p, tenants: map[string]*group{}, orphans: map[model.Key][]*session{}}
+}
+
+// Take returns the records made since the last Take, in a slice that the next decision reuses.
+// They must be stored before their verdicts, or the decision's answer, are sent.
+func (c *Core) Take() []model.Record {
+	out := c.out
+	c.out = c.out[:0]
+	return out
+}
+
+// File links r to its session's previous record, and notes that batch will hold it.
+func (c *Core) File(r *model.Record, batch uint64) {
+	if s := c.find(r.Key); s != nil && !r.Transient {
+		c.preserve(s)
+		r.Prev, s.Batch = s.Batch, batch
+	}
+}
+
+// Restore repeats a stored decision. Call SetPolicy before deciding anything new.
+func (c *Core) Restore(r *model.Record, batch uint64) {
+	c.Seq, c.Now = r.Seq, r.Time
+	if r.Command != nil {
+		c.audit.add(r)
+		return
+	}
+	if r.Session == "" {
+		for i := range r.Effects {
+			c.applyToGroup(model.GroupKey{Tenant: r.Tenant, Agent: r.Effects[i].Name}, &r.Effects[i])
+		}
+		return
+	}
+	s := c.session(r.Key)
+	c.touch(s)
+	s.Batch = batch
+	if r.Event != nil {
+		facts := *r
+		c.absorb(s, PrepareRecorded(r.Event), &facts)
+		s.Curve.score(r.Step, r.Stagnation)
+	}
+	for i := range r.Effects {
+		c.apply(s, &r.Effects[i], r.Event)
+	}
+}
+
+// SetPolicy puts p in force. Live sessions keep their spend and grants, and trip at once if p is tighter.
+func (c *Core) SetPolicy(p *model.Policy, now model.Time) {
+	changed := p.ID != c.policy.ID
+	c.policy = p
+	for s := range c.all() {
+		c.changes.note(&s.listed)
+		c.arm(s)
+	}
+	for g := range c.groups() {
+		c.changes.note(&g.listed)
+	}
+	c.Tick(now)
+	if !changed {
+		return
+	}
+	for _, s := range sorted(c.all(), (*session).active) {
+		if s.active() { // an ancestor may just have tripped
+			c.enforce(s, c.judge().forecast(s))
+			c.finish()
+		}
+	}
+}
+
+// draft returns the record that this decision keeps for s.
+func (c *Core) draft(s *session) *model.Record {
+	if s.draft == nil {
+		c.touch(s)
+		s.draft = &model.Record{Key: s.Key, Time: c.Now}
+		c.drafts = append(c.drafts, s)
+	}
+	return s.draft
+}
+
+// do applies an effect to s and records it.
+func (c *Core) do(s *session, effect model.Effect) {
+	r := c.draft(s)
+	r.Effects = append(r.Effects, effect)
+	c.apply(s, &r.Effects[len(r.Effects)-1], r.Event)
+}
+
+// tell pushes a verdict to every descendant of s that may be listening.
+func (c *Core) tell(s *session) {
+	for _, child := range s.children {
+		if !child.Ended {
+			c.draft(child)
+		}
+		c.tell(child)
+	}
+}
+
+// finish closes the drafts. One that was given no verdict pushes the session's current one.
+func (c *Core) finish() {
+	// The verdicts all describe the state after the last record.
+	last := c.Seq + uint64(len(c.drafts))
+	for _, s := range c.drafts {
+		r := s.draft
+		s.draft = nil
+		if r.Verdict == nil && !s.quiet() {
+			v := c.judge().standing(s, "")
+			r.Verdict = &v
+		}
+		if r.Verdict != nil {
+			r.Verdict.Seq = last
+		}
+		c.emit(r)
+		c.arm(s)
+	}
+	clear(c.drafts)
+	c.drafts = c.drafts[:0]
+}
+
+func (c *Core) emit(r *model.Record) {
+	c.Seq++
+	r.Seq, r.Time = c.Seq, c.Now
+	c.out = append(c.out, *r)
+}
+
+// touch must precede every change to a session's stored state.
+func (c *Core) touch(s *session) {
+	c.preserve(s)
+	c.changes.note(&s.listed)
+}

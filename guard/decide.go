@@ -1,0 +1,238 @@
+package guard
+
+import (
+	"crypto/subtle"
+	"slices"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// Decide answers one event. A refused event changes nothing, though timers that were due have fired.
+func (c *Core) Decide(in *Input, now model.Time) (model.Verdict, error) {
+	c.Tick(now)
+	e := in.Event
+	s := c.find(e.Key())
+	if err := c.refusal(s, e); err != nil {
+		return model.Verdict{}, err
+	}
+	if e.Type == model.EventStatus && s == nil {
+		return c.pass(c.stranger(e), in), nil
+	}
+	resuming := e.ResumeToken != ""
+	e.ResumeToken = "" // it must not reach the journal
+	var v model.Verdict
+	if s != nil && s.changesNothing(in) {
+		v = c.pass(s, in)
+	} else {
+		s = c.session(e.Key())
+		if e.Type == model.EventEnd {
+			c.chargeForwarded(s)
+		}
+		v = c.decide(s, in)
+	}
+	c.hear(s)
+	if e.Type == model.EventCheckpoint {
+		v.ResumeToken = s.Token
+	}
+	if v.Approval == "" && (v.Action == model.Allow || v.Action == model.Warn) {
+		v.Hint = s.Hint
+		if resuming {
+			v.Checkpoint = s.Checkpoint
+		}
+	}
+	return v, nil
+}
+
+func (c *Core) refusal(s *session, e *model.Event) error {
+	if e.ResumeToken != "" && (s == nil || subtle.ConstantTimeCompare([]byte(e.ResumeToken), []byte(s.Token)) == 0) {
+		return model.RefuseField(model.CodeInvalid, "resume_token", "was not issued to this session")
+	}
+	if e.Type == model.EventStatus {
+		return nil
+	}
+	if s == nil {
+		if err := c.admitSession(e.Tenant); err != nil {
+			return err
+		}
+	}
+	return c.checkParent(s, e)
+}
+
+// changesNothing picks out repeats, and the polls of an agent that is being held, which would swell the journal.
+func (s *session) changesNothing(in *Input) bool {
+	e := in.Event
+	switch e.Type {
+	case model.EventStatus:
+		return true
+	case model.EventCheck, model.EventTool:
+		if !s.Named || s.quiet() {
+			return false
+		}
+		h := s.hold()
+		if e.Type == model.EventTool {
+			a := s.approval(in.binding)
+			return h.state != model.Running || a != nil && a.State != approved ||
+				e.ID != "" && s.Seen.has(hashID(idApproved, e.ID, in.binding))
+		}
+		return h.state != model.Running && len(e.Tools) == 0 && (e.Call == "" || !h.closing)
+	case model.EventStep:
+		if e.Via == model.ViaHook && s.Proxied {
+			return true
+		}
+	}
+	return e.ID != "" && s.Seen.has(hashID(idEvent, e.ID))
+}
+
+// pass answers from the current state, and stores nothing.
+func (c *Core) pass(s *session, in *Input) model.Verdict {
+	e, j := in.Event, c.judge()
+	call := e.Call
+	if e.Type == model.EventStatus && s.hold().on != nil {
+		call = s.hold().on.Closing // a status during the closing call must not cancel it
+	}
+	v := j.standing(s, call)
+	if e.Type == model.EventTool && s.hold().state == model.Running {
+		v = j.toolVerdict(s, s.approval(in.binding))
+	}
+	v.Event, v.Seq = e.ID, c.Seq
+	published := v
+	c.out = append(c.out, model.Record{Key: s.Key, Seq: c.Seq, Time: c.Now, Verdict: &published, Transient: true})
+	return v
+}
+
+// stranger is what a session would be if it existed, so that a status can answer without making it.
+func (c *Core) stranger(e *model.Event) *session {
+	s := &session{Key: e.Key(), tenant: &group{}, agent: &group{GroupKey: model.GroupKey{Agent: model.UnnamedAgent}}}
+	if e.Agent != "" {
+		s.agent.Agent = e.Agent
+	}
+	s.Agent, s.State, s.Started, s.Interactive, s.Ceiling = s.agent.Agent, model.Running, c.Now, e.Interactive, e.Budget
+	if tenant := c.tenants[e.Tenant]; tenant != nil {
+		s.tenant, s.parent = tenant, tenant.sessions[e.Parent]
+		if agent := tenant.agents[s.Agent]; agent != nil {
+			s.agent = agent
+		}
+	}
+	return s
+}
+
+// hear notes that the agent is there. It is not stored, and readers are told only now and then.
+func (c *Core) hear(s *session) {
+	const every = model.Time(10 * model.Second)
+	if c.Now/every != s.heard/every {
+		c.changes.note(&s.listed)
+	}
+	s.heard = c.Now
+}
+
+// chargeForwarded charges the proxy's calls that an end would otherwise release unpaid.
+func (c *Core) chargeForwarded(s *session) {
+	for _, r := range slices.Clone(s.Reservations) {
+		if r.Forwarded {
+			c.abandon(s, r)
+		}
+	}
+}
+
+// decide counts an event, applies the breakers and records the answer.
+func (c *Core) decide(s *session, in *Input) model.Verdict {
+	e, j, r := in.Event, c.judge(), c.draft(s)
+	r.Event = e
+	if e.Type != model.EventCheckpoint {
+		e.State = nil
+	}
+	if e.Type == model.EventStep && e.Cost != nil {
+		r.Cost = *e.Cost
+	} else if e.Type == model.EventStep && e.Usage != nil {
+		quote := j.price(s, e, e.Usage)
+		r.Cost, r.Fallback = quote.Cost, quote.Fallback && quote.Cost > 0
+	}
+	c.absorb(s, in, r)
+	if r.Step != 0 {
+		r.Stagnation = float32(s.Loops.score(&j.rules(s).Loops))
+		s.Curve.score(r.Step, r.Stagnation)
+	}
+
+	var v model.Verdict
+	switch e.Type {
+	case model.EventStep, model.EventCheck:
+		v = c.admitCall(s, e)
+	case model.EventTool:
+		v = c.admitTool(s, in)
+	case model.EventCheckpoint:
+		if s.Token == "" {
+			c.do(s, model.Effect{Kind: model.EffectToken, Text: in.Token})
+		}
+		fallthrough
+	default:
+		v = j.standing(s, "")
+	}
+	v.Event = e.ID
+	r.Verdict = &v
+	c.finish()
+	for a := s.parent; a != nil; a = a.parent {
+		c.arm(a)
+	}
+	return v
+}
+
+// admitCall decides on the next model call, and reserves for a check that names it.
+func (c *Core) admitCall(s *session, e *model.Event) model.Verdict {
+	j := c.judge()
+	named := e.Type == model.EventCheck && e.Call != ""
+	if named && s.reservation(e.Call) >= 0 {
+		return j.standing(s, e.Call)
+	}
+	next := j.estimate(s, e)
+	if s.hold().state == model.Running {
+		c.enforce(s, next)
+	}
+	v := j.answer(s, "", &next, true)
+	// A repeated check whose call has been settled must not reserve again.
+	if !named || e.ID != "" && s.Seen.has(hashID(idEvent, e.ID)) {
+		return v
+	}
+	switch v.Action {
+	case model.WrapUp:
+		c.do(s.hold().on, model.Effect{Kind: model.EffectClosing, ID: e.Call})
+		fallthrough
+	case model.Allow, model.Warn:
+		c.do(s, model.Effect{
+			Kind: model.EffectReserve, ID: e.Call, Name: string(e.Via),
+			Amounts: model.Amounts{USD: next.cost, Tokens: next.tokens}, Until: c.Now.Add(reservationLife),
+		})
+	}
+	return v
+}
+
+// enforce trips s, or the ancestor whose limit its next call would pass.
+func (c *Core) enforce(s *session, next outlook) {
+	j := c.judge()
+	for a := s; a != nil; a = a.parent {
+		if trip := j.breach(s, a, &next); trip != nil && c.trip(a, trip) {
+			return
+		}
+	}
+}
+
+// trip pauses or stops s, and reports false if its policy only watches.
+func (c *Core) trip(s *session, trip *model.Trip) bool {
+	rules := c.judge().rules(s)
+	trip.Time, trip.Step, trip.Policy = c.Now, int(s.Used.Steps), c.policy.ID
+	if rules.Shadow {
+		if s.Shadow == nil {
+			c.do(s, model.Effect{Kind: model.EffectShadow, Trip: trip})
+		}
+		return false
+	}
+	pause := model.Effect{Kind: model.EffectPause, Trip: trip}
+	if rules.Hold != model.Off {
+		pause.Until = c.Now.Add(rules.Hold)
+	}
+	c.do(s, pause)
+	if rules.Hold == 0 {
+		c.do(s, model.Effect{Kind: model.EffectStop})
+	}
+	c.tell(s)
+	return true
+}

@@ -1,0 +1,78 @@
+package guard
+
+import (
+	"cmp"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// MaxDepth bounds a line of parents and children.
+const MaxDepth = 64
+
+// checkParent refuses a first event whose parent would close a cycle or make the line too long.
+// s is nil when the session is new.
+func (c *Core) checkParent(s *session, e *model.Event) error {
+	if e.Parent == "" || s != nil && s.Named {
+		return nil
+	}
+	depth := 1
+	if s != nil {
+		depth += s.Height
+	}
+	for a := c.find(model.Key{Tenant: e.Tenant, Session: e.Parent}); a != nil; a = a.parent {
+		if a == s {
+			return model.RefuseField(model.CodeInvalid, "parent", "%q is a descendant of this session", e.Parent)
+		}
+		if a.parent != nil {
+			depth++
+		}
+	}
+	if depth >= MaxDepth {
+		return model.RefuseField(model.CodeTooLarge, "parent", "would nest sessions more than %d deep", MaxDepth)
+	}
+	return nil
+}
+
+// name fixes what a session's first event says of it.
+func (c *Core) name(s *session, e *model.Event) {
+	s.Named, s.Interactive, s.Ceiling = true, e.Interactive, e.Budget
+	if s.Opened {
+		c.join(s, s.Agent)
+	} else {
+		c.join(s, e.Agent)
+	}
+	if e.Parent != "" {
+		c.adopt(c.session(model.Key{Tenant: s.Tenant, Session: e.Parent}), s)
+	}
+	c.shift(s)
+}
+
+// adopt hangs s under parent. Events are not ordered, so s may already have descendants that have spent.
+func (c *Core) adopt(parent, s *session) {
+	if parent.agent == nil {
+		c.join(parent, cmp.Or(s.Agent, model.UnnamedAgent))
+	}
+	s.Parent, s.parent = parent.Session, parent
+	parent.children = append(parent.children, s)
+	height := s.Height
+	for a := parent; a != nil; a = a.parent {
+		c.touch(a)
+		height++
+		a.Height = max(a.Height, height)
+		a.Used.USD, a.Used.Tokens = add(a.Used.USD, s.Used.USD), add(a.Used.Tokens, s.Used.Tokens)
+		a.Reserved.USD += s.Reserved.USD
+		a.Reserved.Tokens += s.Reserved.Tokens
+	}
+}
+
+// shift brings s and its descendants in line with a hold that has changed.
+func (c *Core) shift(s *session) {
+	c.touch(s)
+	if s.hold().state == model.Killed {
+		s.Approvals = nil
+	}
+	s.punch(c.Now)
+	for _, child := range s.children {
+		c.shift(child)
+	}
+}

@@ -1,0 +1,196 @@
+package guard
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/reins-guard/reins/model"
+)
+
+const (
+	// meterSamples steps give five differences: enough for a median to ignore a spike or a compaction.
+	meterSamples = 6
+	// burnMemory is how fast the burn rate forgets, in seconds.
+	burnMemory = 60
+)
+
+// meter keeps the latest steps, from which the next is forecast.
+type meter struct {
+	Samples []sample    `cbor:",omitempty"`
+	Last    model.Usage `cbor:",omitzero"`
+	// Stated is set when the agent gave the last step's cost itself.
+	Stated bool `cbor:",omitzero"`
+	// Money, Seconds and Steps are sums that fade together, so their ratios are recent rates.
+	Money, Seconds, Steps float64    `cbor:",omitzero"`
+	LastStep              model.Time `cbor:",omitzero"`
+}
+
+type sample struct {
+	_               struct{} `cbor:",toarray"`
+	Step            int
+	Context, Output int64
+	Cost            model.Money
+}
+
+func (m *meter) pace(now, started model.Time) {
+	gap := now.Sub(cmp.Or(m.LastStep, started)).Seconds()
+	keep := math.Exp(-gap / burnMemory)
+	m.Money, m.Seconds, m.Steps, m.LastStep = m.Money*keep, m.Seconds*keep+gap, m.Steps*keep+1, now
+}
+
+// sample adds a step, or replaces it if it is the latest.
+func (m *meter) sample(step int, e *model.Event, cost model.Money) {
+	if e.Usage == nil && e.Cost == nil || e.Failed {
+		return
+	}
+	if e.Usage != nil {
+		m.Last = *e.Usage
+	}
+	m.Stated = e.Cost != nil
+	switch n := len(m.Samples); {
+	case n > 0 && m.Samples[n-1].Step == step:
+		m.Samples = m.Samples[:n-1]
+	case n == meterSamples:
+		m.Samples = slices.Delete(m.Samples, 0, 1)
+	case n == 0:
+		m.Samples = make([]sample, 0, meterSamples)
+	}
+	m.Samples = append(m.Samples, sample{Step: step, Context: m.Last.Input, Output: m.Last.Output, Cost: cost})
+}
+
+// burn is the spend a minute. A few seconds are too few to tell, so they count as five.
+func (m *meter) burn() model.Money {
+	return model.USD(m.Money / float64(model.Dollar) / max(m.Seconds, 5) * 60)
+}
+
+// gradient is the mean growth of the context over the latest steps.
+func (m *meter) gradient() model.Count {
+	if len(m.Samples) < 2 {
+		return 0
+	}
+	first, last := m.Samples[0], m.Samples[len(m.Samples)-1]
+	return model.Count((last.Context - first.Context) / int64(max(last.Step-first.Step, 1)))
+}
+
+// usualRise is the lower median of what one step adds to a figure, and never negative.
+func (m *meter) usualRise(figure func(*sample) int64) int64 {
+	var buffer [meterSamples]int64
+	rises := buffer[:0]
+	for i := 1; i < len(m.Samples); i++ {
+		rises = append(rises, figure(&m.Samples[i])-figure(&m.Samples[i-1]))
+	}
+	if len(rises) == 0 {
+		return 0
+	}
+	slices.Sort(rises)
+	return max(rises[(len(rises)-1)/2], 0)
+}
+
+func (m *meter) usualOutput() int64 {
+	var total int64
+	for i := range m.Samples {
+		total += m.Samples[i].Output
+	}
+	return total / int64(max(len(m.Samples), 1))
+}
+
+// after is the usage of the call that follows u: the whole history again, longer by growth.
+func after(u *model.Usage, growth, output int64) model.Usage {
+	next := *u
+	next.Input, next.Output, next.WebSearches = u.Input+growth, output, 0
+	share := float64(output) / float64(max(u.Output, 1))
+	next.Reasoning = int64(float64(u.Reasoning) * share)
+	next.OutputAudio, next.OutputImage = int64(float64(u.OutputAudio)*share), int64(float64(u.OutputImage)*share)
+	switch {
+	case u.CacheWrite > 0:
+		next.Cached, next.CacheWrite = u.Cached+u.CacheWrite, growth
+		if u.CacheWriteHour > 0 {
+			next.CacheWriteHour = growth
+		}
+	case u.Cached > 0:
+		next.Cached += growth
+	}
+	return next
+}
+
+// outlook is what a call is expected to take.
+type outlook struct {
+	model.Forecast
+	// cost and tokens are the call's own estimate if it gave one, and the forecast otherwise.
+	cost   model.Money
+	tokens model.Count
+	growth model.Count
+	window model.Count
+}
+
+// closing is what a last call would cost after the next one.
+func (o *outlook) closing() model.Money { return model.Sum(o.Next, o.Rise) }
+
+// forecast prices the next two calls from the current context, its growth and the usual output.
+func (j judge) forecast(s *session) outlook {
+	m := &s.Meter
+	var o outlook
+	if len(m.Samples) == 0 {
+		return o
+	}
+	o.Pace = model.Seconds(m.Seconds / max(m.Steps, 1))
+	last := m.Samples[len(m.Samples)-1]
+	if m.Last.Tokens() > 0 {
+		growth, output := m.usualRise(func(s *sample) int64 { return s.Context }), m.usualOutput()
+		next := after(&m.Last, growth, output)
+		second := after(&next, growth, output)
+		quote := j.policy.Quote(s.Model, &next, j.now)
+		o.Next, o.window, o.tokens, o.growth = quote.Cost, quote.Window, next.Tokens(), model.Count(growth)
+		o.Rise = max(j.policy.Quote(s.Model, &second, j.now).Cost-o.Next, 0)
+	}
+	if m.Stated {
+		o.Next, o.Rise = j.scale(s, &o, last.Cost)
+	}
+	o.Next, o.Rise = min(o.Next, model.MaxAmount), min(o.Rise, model.MaxAmount)
+	o.cost = o.Next
+	return o
+}
+
+// scale forecasts for an agent that states its own costs: our prices then give only the shape.
+func (j judge) scale(s *session, o *outlook, last model.Money) (next, rise model.Money) {
+	m := &s.Meter
+	if len(m.Samples) < 2 {
+		return 0, 0 // one sum of money is no pattern
+	}
+	if ours := j.policy.Quote(s.Model, &m.Last, j.now).Cost; ours > 0 && o.Next > 0 {
+		ratio := float64(last) / float64(ours)
+		next, rise = model.USD(o.Next.Dollars()*ratio), model.USD(o.Rise.Dollars()*ratio)
+	} else {
+		rise = model.Money(m.usualRise(func(s *sample) int64 { return int64(s.Cost) }))
+		next = last + rise
+	}
+	// Nor is one dear step after cheap ones.
+	most := 2 * m.Samples[len(m.Samples)-2].Cost
+	return min(next, most), min(rise, most/2)
+}
+
+// estimate is the forecast, with what a check says of its own call in place of the guess.
+func (j judge) estimate(s *session, e *model.Event) outlook {
+	o := j.forecast(s)
+	if e.Type != model.EventCheck {
+		return o
+	}
+	if e.Usage != nil {
+		usage := *e.Usage
+		if usage.Output == 0 {
+			usage.Output = s.Meter.usualOutput()
+		}
+		o.cost, o.tokens = j.price(s, e, &usage).Cost, usage.Tokens()
+	}
+	if e.Cost != nil {
+		o.cost = *e.Cost
+	}
+	return o
+}
+
+func (j judge) price(s *session, e *model.Event, usage *model.Usage) model.Quotation {
+	quote := j.policy.Quote(cmp.Or(e.Model, s.Model), usage, j.now)
+	quote.Cost = min(quote.Cost, model.MaxAmount)
+	return quote
+}

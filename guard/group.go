@@ -1,0 +1,155 @@
+package guard
+
+import (
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// group is a tenant, or one agent within it. Its exported fields are stored.
+type group struct {
+	model.GroupKey
+	// Spend is over the last hour for an agent, and the UTC day for a tenant.
+	Spend    window
+	Rate     window        `cbor:",omitzero"`
+	Reserved model.Amounts `cbor:",omitzero"`
+	Grants   []groupGrant  `cbor:",omitempty"`
+	Pause    *model.Trip   `cbor:",omitzero"`
+	Normal   normal        `cbor:",omitzero"`
+
+	// A tenant has sessions and agents; an agent counts its members.
+	sessions map[string]*session
+	agents   map[string]*group
+	members  int
+	listed   listing
+}
+
+type groupGrant struct {
+	USD   model.Money
+	Until model.Time
+}
+
+func (c *Core) group(key model.GroupKey) *group {
+	tenant := c.tenants[key.Tenant]
+	if tenant == nil {
+		tenant = &group{GroupKey: model.GroupKey{Tenant: key.Tenant}, sessions: map[string]*session{}, agents: map[string]*group{}}
+		tenant.listed.group, c.tenants[key.Tenant] = tenant, tenant
+		c.changes.note(&tenant.listed)
+	}
+	if key.Agent == "" {
+		return tenant
+	}
+	agent := tenant.agents[key.Agent]
+	if agent == nil {
+		agent = &group{GroupKey: key}
+		agent.listed.group, tenant.agents[key.Agent] = agent, agent
+		c.changes.note(&agent.listed)
+	}
+	return agent
+}
+
+// groups yields every agent, each tenant after its agents.
+func (c *Core) groups() iter.Seq[*group] {
+	return func(yield func(*group) bool) {
+		for _, tenant := range c.tenants {
+			for _, agent := range tenant.agents {
+				if !yield(agent) {
+					return
+				}
+			}
+			if !yield(tenant) {
+				return
+			}
+		}
+	}
+}
+
+func (g *group) span() span {
+	if g.Agent == "" {
+		return utcDay
+	}
+	return lastHour
+}
+
+func (g *group) spent(now model.Time) model.Money { return model.Money(g.Spend.sum(g.span(), now)) }
+
+// cap is the policy's cap with the grants that have not lapsed.
+func (g *group) cap(rules *model.Rules, now model.Time) model.Money {
+	limit := rules.AgentCostPerHour
+	if g.Agent == "" {
+		limit = rules.TenantCostPerDay
+	}
+	for _, grant := range g.Grants {
+		if now < grant.Until {
+			limit = model.Sum(limit, grant.USD)
+		}
+	}
+	return limit
+}
+
+// has reports whether s is one of the group's sessions.
+func (g *group) has(s *session) bool { return s.tenant == g || s.agent == g }
+
+// doToGroup applies an effect to a group and records it.
+func (c *Core) doToGroup(g *group, effect model.Effect) {
+	effect.Name = g.Agent
+	c.applyToGroup(g.GroupKey, &effect)
+	c.emit(&model.Record{Key: model.Key{Tenant: g.Tenant}, Effects: []model.Effect{effect}})
+}
+
+func (c *Core) applyToGroup(key model.GroupKey, effect *model.Effect) {
+	g := c.group(key)
+	c.changes.note(&g.listed)
+	switch effect.Kind {
+	case model.EffectGrant:
+		g.Grants = slices.DeleteFunc(g.Grants, func(old groupGrant) bool { return old.Until <= c.Now })
+		g.Grants = append(g.Grants, groupGrant{effect.Amounts.USD, effect.Until})
+	case model.EffectPause, model.EffectResume:
+		g.Pause = effect.Trip
+		for _, s := range c.tenants[g.Tenant].sessions {
+			if g.has(s) {
+				c.shift(s)
+			}
+		}
+	case model.EffectForget:
+		if g.Agent == "" {
+			delete(c.tenants, g.Tenant)
+		} else {
+			delete(c.tenants[g.Tenant].agents, g.Agent)
+		}
+		c.changes.remove(&g.listed)
+	}
+}
+
+// normal is the spread of what an agent's good sessions cost, on a log scale.
+type normal struct {
+	N, Mean, Variance float64
+}
+
+const (
+	// Fewer sessions than this say too little; more are forgotten, so that the range follows the agent.
+	normalLeast, normalMost = 20, 500
+	unusualDeviations       = 3
+	unusualFactor           = 3
+)
+
+func (n *normal) add(cost model.Money) {
+	n.N = min(n.N+1, normalMost)
+	gap := math.Log(float64(cost)) - n.Mean
+	n.Mean += gap / n.N
+	n.Variance += (gap*gap*(1-1/n.N) - n.Variance) / n.N
+}
+
+// unusual returns how many times the typical cost this is, or 0 if it is within the range.
+func (n *normal) unusual(cost model.Money) float64 {
+	if n.N < normalLeast || cost <= 0 {
+		return 0
+	}
+	gap := math.Log(float64(cost)) - n.Mean
+	if gap < max(unusualDeviations*math.Sqrt(n.Variance), math.Log(unusualFactor)) {
+		return 0
+	}
+	return math.Exp(gap)
+}

@@ -1,0 +1,56 @@
+package guard
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// Input is an event with the work done on it that needs no state.
+type Input struct {
+	Event *model.Event
+	// Token becomes the session's resume token at its first checkpoint. The core has no randomness of its own.
+	Token string
+
+	text  textPrint
+	tools []toolPrint
+	// binding ties an approval to one exact tool call.
+	binding string
+}
+
+// Prepare clips, masks and digests an event that has passed Check, and takes it over.
+// It is safe for concurrent use.
+func Prepare(e *model.Event) *Input {
+	// Clipping and masking lose what may tell two calls apart.
+	binding := bind(e)
+	e.Clip()
+	e.Mask()
+	return digest(e, binding)
+}
+
+// PrepareRecorded is Prepare for an event that will not be stored again.
+func PrepareRecorded(e *model.Event) *Input { return digest(e, bind(e)) }
+
+func digest(e *model.Event, binding string) *Input {
+	in := &Input{Event: e, binding: binding}
+	if e.Type != model.EventStep && e.Type != model.EventCheck {
+		return in
+	}
+	in.text = printText(e.Text)
+	in.tools = make([]toolPrint, len(e.Tools))
+	for i := range e.Tools {
+		in.tools[i] = printTool(&e.Tools[i])
+	}
+	return in
+}
+
+func bind(e *model.Event) string {
+	if e.Type != model.EventTool {
+		return ""
+	}
+	t := &e.Tools[0]
+	sum := sha256.Sum256(append(fmt.Appendf(nil, "%q%q", t.ID, t.Name), canonicalArgs(t.Args)...))
+	return hex.EncodeToString(sum[:16])
+}

@@ -1,0 +1,71 @@
+package guard
+
+import (
+	"slices"
+
+	"github.com/reins-guard/reins/model"
+)
+
+const (
+	reservationLife = 15 * model.Minute
+	// MaxReservations bounds a session's calls in flight; further checks wait.
+	MaxReservations = 4096
+)
+
+// reservation is the estimate of a call that was admitted and has not reported yet.
+type reservation struct {
+	Call   string
+	Cost   model.Money
+	Tokens model.Count
+	Until  model.Time
+	// Forwarded is set for the proxy's calls: the provider bills them whether or not a report follows.
+	Forwarded bool `cbor:",omitzero"`
+}
+
+func (s *session) reservation(call string) int {
+	return slices.IndexFunc(s.Reservations, func(r reservation) bool { return r.Call == call })
+}
+
+func (s *session) reserve(r reservation) {
+	s.Reservations = append(s.Reservations, r)
+	s.setAside(r.Cost, r.Tokens)
+}
+
+// release frees a call's reservation, and reports whether it had one.
+func (c *Core) release(s *session, call string) bool {
+	at := s.reservation(call)
+	if at < 0 {
+		return false
+	}
+	for a := s.parent; a != nil; a = a.parent {
+		c.touch(a)
+	}
+	s.setAside(-s.Reservations[at].Cost, -s.Reservations[at].Tokens)
+	s.Reservations = slices.Delete(s.Reservations, at, at+1)
+	return true
+}
+
+func (s *session) setAside(cost model.Money, tokens model.Count) {
+	change := func(reserved *model.Amounts) {
+		reserved.USD += cost
+		reserved.Tokens += tokens
+	}
+	for a := s; a != nil; a = a.parent {
+		change(&a.Reserved)
+	}
+	change(&s.agent.Reserved)
+	change(&s.tenant.Reserved)
+}
+
+// abandon ends a reservation that no report settled.
+func (c *Core) abandon(s *session, r reservation) {
+	if !r.Forwarded || s.Seen.has(hashID(idCall, r.Call)) {
+		c.do(s, model.Effect{Kind: model.EffectExpire, ID: r.Call})
+		c.finish()
+		return
+	}
+	c.decide(s, PrepareRecorded(&model.Event{
+		Tenant: s.Tenant, Session: s.Session, Type: model.EventStep, Via: model.ViaProxy,
+		Call: r.Call, Cost: &r.Cost, Estimated: true,
+	}))
+}

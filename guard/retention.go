@@ -1,0 +1,78 @@
+package guard
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// sweepMost bounds the sessions that one Sweep removes, so that it never holds up verdicts for long.
+const sweepMost = 20_000
+
+// Sweep applies retention. It forgets ended sessions that are too old or too many, oldest
+// first. Of one that is held it drops only the history, since forgetting would free it.
+func (c *Core) Sweep(now model.Time) {
+	c.Tick(now)
+	keep := c.policy.Retention
+	lastSeen := func(s *session) model.Time { return max(s.LastEvent, s.LastChild) }
+	tooOld := func(s *session) bool { return c.Now.Sub(lastSeen(s)) >= keep.Age }
+	var ended []*session
+	anyOld := false
+	for s := range c.all() {
+		if s.quiet() && (s.forgettable() || s.Curve != nil) {
+			ended, anyOld = append(ended, s), anyOld || tooOld(s)
+		}
+	}
+	if excess := len(ended) - keep.Sessions; excess > 0 || anyOld {
+		if excess <= 0 {
+			ended = slices.DeleteFunc(ended, func(s *session) bool { return !tooOld(s) })
+		}
+		slices.SortFunc(ended, func(a, b *session) int {
+			if order := cmp.Compare(lastSeen(a), lastSeen(b)); order != 0 {
+				return order
+			}
+			return byName(a, b)
+		})
+		for i, s := range ended[:min(len(ended), sweepMost)] {
+			if i >= excess && !tooOld(s) {
+				break
+			}
+			kind := model.EffectShed
+			if s.forgettable() {
+				kind = model.EffectForget
+			}
+			c.do(s, model.Effect{Kind: kind})
+			c.finish()
+		}
+	}
+	c.sweepGroups()
+}
+
+// forgettable reports whether the session could start again from nothing without escaping anything:
+// no operator or breaker holds it or an ancestor, and no descendant is counted against it.
+func (s *session) forgettable() bool {
+	for a := s; a != nil; a = a.parent {
+		if a.State != model.Running {
+			return false
+		}
+	}
+	return len(s.children) == 0
+}
+
+func (c *Core) sweepGroups() {
+	var idle []*group
+	for g := range c.groups() {
+		if g.Spend.Slots != nil {
+			c.changes.note(&g.listed) // its window has moved on
+		}
+		granted := slices.ContainsFunc(g.Grants, func(grant groupGrant) bool { return grant.Until > c.Now })
+		if g.members+len(g.sessions)+len(g.agents) == 0 && g.Pause == nil && !granted && g.spent(c.Now) == 0 {
+			idle = append(idle, g)
+		}
+	}
+	slices.SortFunc(idle, func(a, b *group) int { return cmp.Or(cmp.Compare(a.Tenant, b.Tenant), cmp.Compare(a.Agent, b.Agent)) })
+	for _, g := range idle {
+		c.doToGroup(g, model.Effect{Kind: model.EffectForget})
+	}
+}

@@ -1,0 +1,171 @@
+package guard
+
+import (
+	"encoding/json"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// session is one agent run. Its exported fields are stored, so their names are part of the snapshot format.
+type session struct {
+	model.Key
+	identity
+	standing
+	clock
+
+	// Used.USD and Used.Tokens include descendants; Own is the money without them.
+	Used    model.Amounts `cbor:",omitzero"`
+	Own     model.Money   `cbor:",omitzero"`
+	Granted model.Amounts `cbor:",omitzero"`
+	// Reserved includes descendants too.
+	Reserved     model.Amounts `cbor:",omitzero"`
+	Reservations []reservation `cbor:",omitempty"`
+	Turn         *turn         `cbor:",omitzero"`
+	Rate         window
+	Estimated    bool `cbor:",omitzero"`
+	Fallback     bool `cbor:",omitzero"`
+	Proxied      bool `cbor:",omitzero"`
+
+	Seen  idSet
+	Calls []call `cbor:",omitempty"`
+	toolState
+	Approvals []approval `cbor:",omitempty"`
+	Meter     meter
+	Curve     curve `cbor:",omitempty"`
+	Loops     loops
+
+	Token      string          `cbor:",omitzero"`
+	Checkpoint json.RawMessage `cbor:",omitempty"`
+	// Batch is the journal batch with its latest record.
+	Batch uint64
+
+	tenant, agent *group
+	parent        *session
+	children      []*session
+	// rules is a cache of what policy gives this session.
+	policy *model.Policy
+	rules  *model.Rules
+	heard  model.Time
+	draft  *model.Record
+	listed listing
+	timer  timer
+	// saved is the number of the last snapshot that has it, or does not need it.
+	saved uint64
+}
+
+// identity is who a session is.
+type identity struct {
+	Agent  string
+	Parent string            `cbor:",omitzero"`
+	Task   string            `cbor:",omitzero"`
+	Model  string            `cbor:",omitzero"`
+	Labels map[string]string `cbor:",omitempty"`
+	// Named is false until its own first event; a child or an operator may create it sooner.
+	Named       bool   `cbor:",omitzero"`
+	Opened      bool   `cbor:",omitzero"`
+	Interactive bool   `cbor:",omitzero"`
+	Preset      string `cbor:",omitzero"`
+	// Budget is the operator's, in place of the policy's. Ceiling is the agent's own, and only lowers.
+	Budget  model.Money  `cbor:",omitzero"`
+	Ceiling *model.Money `cbor:",omitzero"`
+	// Height is the length of its longest line of descendants.
+	Height int `cbor:",omitzero"`
+}
+
+// standing is a session's own state, before any hold from above.
+type standing struct {
+	// State is running, paused, stopped or killed. Ended and Silent lie on top of it,
+	// so that neither an end nor a silence is a way out of a pause.
+	State   model.State
+	Ended   bool          `cbor:",omitzero"`
+	Silent  bool          `cbor:",omitzero"`
+	Outcome model.Outcome `cbor:",omitzero"`
+	// Trip is the latest one, and Shadow the first that was not enforced.
+	Trip      *model.Trip `cbor:",omitzero"`
+	Shadow    *model.Trip `cbor:",omitzero"`
+	HoldUntil model.Time  `cbor:",omitzero"`
+	// Closed is set once the call allowed after a stop is taken; Closing is its id, if it has one.
+	Closed    bool       `cbor:",omitzero"`
+	Closing   string     `cbor:",omitzero"`
+	NotBefore model.Time `cbor:",omitzero"`
+	Hint      string     `cbor:",omitzero"`
+	// Sampled is set once its cost is part of its agent's normal range.
+	Sampled bool `cbor:",omitzero"`
+}
+
+// turn is where a session stood when a person last spoke.
+type turn struct {
+	Used, Granted model.Amounts
+	Start         model.Time
+}
+
+// quiet reports whether no agent is expected to be there.
+func (s *session) quiet() bool { return s.Ended || s.Silent }
+
+// active reports whether it is live and free to run.
+func (s *session) active() bool { return !s.quiet() && s.hold().state == model.Running }
+
+// hold is what keeps a session from running.
+type hold struct {
+	state model.State
+	trip  *model.Trip
+	// on is the session that is held in its own right; nil under a group's pause.
+	on *session
+	// closing is set when a stopped session may still make its last call.
+	closing bool
+}
+
+// rank orders holds by how little they allow.
+func (h hold) rank() int {
+	switch {
+	case h.state == model.Killed:
+		return 4
+	case h.state == model.Stopped && !h.closing:
+		return 3
+	case h.state == model.Paused:
+		return 2
+	case h.state == model.Stopped:
+		return 1
+	}
+	return 0
+}
+
+// hold returns the strictest of the session's own state, its ancestors' and their groups' pauses.
+func (s *session) hold() hold {
+	worst := hold{state: model.Running}
+	consider := func(h hold) {
+		if h.rank() > worst.rank() {
+			worst = h
+		}
+	}
+	for a := s; a != nil; a = a.parent {
+		if a.State != model.Running {
+			consider(hold{a.State, a.Trip, a, a.State == model.Stopped && !a.Closed && s.closesFor(a)})
+		}
+		if a.agent.Pause != nil {
+			consider(hold{state: model.Paused, trip: a.agent.Pause})
+		}
+	}
+	if s.tenant.Pause != nil {
+		consider(hold{state: model.Paused, trip: s.tenant.Pause})
+	}
+	return worst
+}
+
+// closesFor reports whether s may make the closing call of a: its own, or that of an
+// ancestor that only groups sessions and so has no answer of its own to give.
+func (s *session) closesFor(a *session) bool { return a == s || a.Used.Steps == 0 }
+
+// shown is the state that users see under hold h.
+func (s *session) shown(h hold) model.State {
+	final := h.state == model.Killed || h.state == model.Stopped
+	switch {
+	case final && (h.on == s || !s.Ended || s.Outcome == model.OutcomeStopped):
+		return h.state
+	case s.Ended:
+		return model.Done
+	case s.Silent && s.State == model.Running:
+		return model.Lost
+	}
+	return h.state
+}

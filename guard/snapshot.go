@@ -1,0 +1,142 @@
+package guard
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// partBytes is about a millisecond of encoding.
+const partBytes = 256 << 10
+
+// Part is a piece of a snapshot.
+type Part struct {
+	Totals   *totals             `cbor:",omitzero"`
+	Groups   []*group            `cbor:",omitempty"`
+	Audit    []*model.AuditEntry `cbor:",omitempty"`
+	Sessions []*session          `cbor:",omitempty"`
+}
+
+// Snapshot is the state at one moment, handed out in parts while the core goes on deciding.
+// A session that is about to change is encoded first, so no part sees anything later.
+type Snapshot struct {
+	core  *Core
+	head  []byte
+	audit []*model.AuditEntry
+	// waiting sessions may not be encoded yet; those in encoded have been, and are not handed out yet.
+	waiting []*session
+	encoded []cbor.RawMessage
+}
+
+// Snapshot begins a snapshot, and aborts any that is under way.
+func (c *Core) Snapshot() *Snapshot {
+	c.snapshots++
+	c.snapshot = &Snapshot{
+		core:    c,
+		head:    encode(Part{Totals: &c.totals, Groups: slices.Collect(c.groups())}),
+		audit:   c.audit.entries,
+		waiting: slices.AppendSeq(make([]*session, 0, c.sessions), c.all()),
+	}
+	return c.snapshot
+}
+
+// preserve keeps s as it is for the snapshot under way.
+func (c *Core) preserve(s *session) {
+	if c.snapshot != nil && s.saved != c.snapshots {
+		s.saved = c.snapshots
+		c.snapshot.encoded = append(c.snapshot.encoded, encode(s))
+	}
+}
+
+// Next returns the next part, and whether it is the last.
+func (s *Snapshot) Next() (part []byte, done bool) {
+	if s.head != nil {
+		part, s.head = s.head, nil
+		return part, false
+	}
+	if n := min(len(s.audit), 500); n > 0 {
+		part, s.audit = encode(Part{Audit: s.audit[:n]}), s.audit[n:]
+		return part, false
+	}
+	var sessions []cbor.RawMessage
+	for size := 0; size < partBytes && len(s.encoded)+len(s.waiting) > 0; {
+		if len(s.encoded) == 0 {
+			s.core.preserve(s.waiting[0])
+			s.waiting = s.waiting[1:]
+			continue
+		}
+		sessions, size = append(sessions, s.encoded[0]), size+len(s.encoded[0])
+		s.encoded[0], s.encoded = nil, s.encoded[1:]
+	}
+	if done = len(s.encoded)+len(s.waiting) == 0; done {
+		s.Abort()
+	}
+	return encode(map[string][]cbor.RawMessage{"Sessions": sessions}), done
+}
+
+// Abort gives the snapshot up.
+func (s *Snapshot) Abort() {
+	if s.core.snapshot == s {
+		s.core.snapshot = nil
+	}
+}
+
+func encode(state any) []byte {
+	data, err := cbor.Marshal(state)
+	if err != nil {
+		panic(err) // only a field of a type that CBOR lacks can cause this, never a value
+	}
+	return data
+}
+
+var decoding = sync.OnceValues(cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: 1 << 24}.DecMode)
+
+// DecodePart reads what Next returned. It is safe for concurrent use.
+func DecodePart(data []byte) (*Part, error) {
+	mode, err := decoding()
+	if err != nil {
+		return nil, err
+	}
+	part := new(Part)
+	if err := mode.Unmarshal(data, part); err != nil {
+		return nil, fmt.Errorf("the snapshot is damaged: %w", err)
+	}
+	return part, nil
+}
+
+// Load adds a part to a new core. Parts are loaded in the order in which they were made.
+func (c *Core) Load(p *Part) {
+	if p.Totals != nil {
+		c.totals = *p.Totals
+	}
+	for _, stored := range p.Groups {
+		g := c.group(stored.GroupKey)
+		stored.sessions, stored.agents, stored.listed = g.sessions, g.agents, g.listed
+		*g = *stored
+	}
+	for _, entry := range p.Audit {
+		c.audit.append(entry)
+	}
+	for _, s := range p.Sessions {
+		c.register(s)
+		// A child may come before its parent.
+		s.children = c.orphans[s.Key]
+		delete(c.orphans, s.Key)
+		for _, child := range s.children {
+			child.parent = s
+		}
+		if s.Parent == "" {
+			continue
+		}
+		key := model.Key{Tenant: s.Tenant, Session: s.Parent}
+		if s.parent = c.find(key); s.parent != nil {
+			s.parent.children = append(s.parent.children, s)
+		} else {
+			c.orphans[key] = append(c.orphans[key], s)
+		}
+	}
+}

@@ -1,0 +1,152 @@
+package guard
+
+import "github.com/reins-guard/reins/model"
+
+// MaxCalls is how many of a session's latest calls can still have their usage replaced.
+const MaxCalls = 1024
+
+// call is what one model call was charged, so that a later report can replace it.
+type call struct {
+	_      struct{} `cbor:",toarray"`
+	ID     uint64
+	Cost   model.Money
+	Tokens model.Count
+	// Second is when it was charged, in Unix time.
+	Second uint32
+	Step   int32
+	// Estimated is set until the provider's own figures arrive.
+	Estimated bool
+}
+
+func (k *call) time() model.Time { return model.Time(k.Second) * model.Time(model.Second) }
+
+func (s *session) call(id uint64) *call {
+	for i := len(s.Calls) - 1; i >= 0; i-- {
+		if s.Calls[i].ID == id {
+			return &s.Calls[i]
+		}
+	}
+	return nil
+}
+
+func (c *Core) absorbStep(s *session, in *Input, r *model.Record) {
+	e := in.Event
+	reserved := c.release(s, e.Call)
+	if e.Failed {
+		c.absorbFailure(s, e, r)
+		return
+	}
+	next := round{Time: c.Now, Cost: r.Cost, Progress: e.Progress, Text: e.Text, TextPrint: in.text}
+	if e.Usage != nil {
+		next.Usage = *e.Usage
+	}
+	id := hashID(idCall, e.Call)
+	if next.NewStep = e.Call == "" || s.Seen.add(id); next.NewStep {
+		c.count(s, e, r, reserved)
+	} else {
+		c.amend(s, s.call(id), e, r)
+		if s.Texted || r.Step != int(s.Used.Steps) {
+			next.Text, next.TextPrint = "", printText("")
+		}
+	}
+	s.Texted = !next.NewStep && s.Texted || next.Text != ""
+	s.Estimated, s.Fallback = s.Estimated || e.Estimated, s.Fallback || r.Fallback
+	next.Step, next.Spent = r.Step, s.Own
+	r.Marks = s.observe(in, &next)
+	s.Curve.report(r.Step, e)
+}
+
+// count makes a new step.
+func (c *Core) count(s *session, e *model.Event, r *model.Record, reserved bool) {
+	// A call that was admitted before the stop is not the closing one.
+	if h := s.hold(); h.closing && !reserved {
+		c.touch(h.on)
+		h.on.Closed = true
+	}
+	if s.Used.Steps == 0 {
+		s.Curve = nil // it held its descendants' steps
+	}
+	c.Steps++
+	s.Used.Steps++
+	r.Step, s.Hint = int(s.Used.Steps), ""
+	tokens := tokensOf(e)
+	if e.Call != "" {
+		if len(s.Calls) == MaxCalls {
+			s.Calls = s.Calls[1:]
+		}
+		s.Calls = append(s.Calls, call{ID: hashID(idCall, e.Call), Cost: r.Cost, Tokens: tokens,
+			Second: uint32(c.Now / model.Time(model.Second)), Step: int32(r.Step), Estimated: e.Estimated})
+	}
+	s.Meter.pace(c.Now, s.Started)
+	s.Meter.sample(r.Step, e, r.Cost)
+	s.Curve.extend(r.Step)
+	for a := s.parent; a != nil; a = a.parent {
+		if a.Used.Steps == 0 {
+			a.Curve.extend(a.Curve.steps() + 1)
+			a.Curve.report(a.Curve.steps(), e)
+		}
+	}
+	c.charge(s, c.Now, r.Cost, tokens)
+}
+
+// amend replaces the usage of an earlier step. known is nil when that step is too old to remember.
+func (c *Core) amend(s *session, known *call, e *model.Event, r *model.Record) {
+	if known == nil {
+		r.Step = int(s.Used.Steps)
+		return
+	}
+	r.Step = int(known.Step)
+	if e.Usage == nil && e.Cost == nil && !e.Failed {
+		return
+	}
+	tokens := known.Tokens
+	if e.Usage != nil || e.Failed {
+		tokens = tokensOf(e)
+	}
+	c.charge(s, known.time(), r.Cost-known.Cost, tokens-known.Tokens)
+	known.Cost, known.Tokens, known.Estimated = r.Cost, tokens, e.Estimated
+	if r.Step == int(s.Used.Steps) {
+		s.Meter.sample(r.Step, e, r.Cost)
+	}
+}
+
+// absorbFailure settles a call that the provider refused. It is no step, but money that it reports was spent.
+func (c *Core) absorbFailure(s *session, e *model.Event, r *model.Record) {
+	for a := s; a != nil && e.Call != ""; a = a.parent {
+		if a.Closing == e.Call && !s.Seen.has(hashID(idCall, e.Call)) {
+			a.Closed, a.Closing = false, ""
+		}
+	}
+	// A call that was charged for want of a report gets its refund.
+	if known := s.call(hashID(idCall, e.Call)); known != nil && known.Estimated {
+		c.amend(s, known, e, r)
+		return
+	}
+	c.charge(s, c.Now, r.Cost, tokensOf(e))
+}
+
+// charge counts money and tokens against the session, its ancestors, its agent and its tenant.
+func (c *Core) charge(s *session, at model.Time, cost model.Money, tokens model.Count) {
+	s.Own = add(s.Own, cost)
+	s.Meter.Money = max(s.Meter.Money+float64(cost), 0)
+	s.Rate.add(lastMinute, at, int64(tokens))
+	for a := s; a != nil; a = a.parent {
+		a.Used.USD, a.Used.Tokens = add(a.Used.USD, cost), add(a.Used.Tokens, tokens)
+		a.Curve.spend(a.Used.USD)
+	}
+	for _, g := range [...]*group{s.agent, s.tenant} {
+		g.Spend.add(g.span(), at, int64(cost))
+		c.changes.note(&g.listed)
+	}
+	s.tenant.Rate.add(lastMinute, at, int64(tokens))
+	c.Spent = min(max(model.Sum(c.Spent, cost), 0), model.Off-1)
+	c.Today.add(utcDay, at, int64(cost))
+	c.Burn.add(burnSpan, at, int64(cost))
+}
+
+func tokensOf(e *model.Event) model.Count {
+	if e.Usage == nil {
+		return 0
+	}
+	return e.Usage.Tokens()
+}

@@ -1,0 +1,212 @@
+package guard
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// openFor is how many steps a tool call's result is waited for.
+const openFor = 16
+
+// toolState follows tool calls from the step or tool event that names them to their result,
+// so that each is counted once and judged once.
+type toolState struct {
+	Open []openTool `cbor:",omitempty"`
+	// Late is set once a result has come after its step; until then, none is waited for past the next step.
+	Late bool `cbor:",omitzero"`
+	// Texted is set when the latest step's text has been judged.
+	Texted         bool `cbor:",omitzero"`
+	FailureRun     int  `cbor:",omitzero"`
+	RepeatFailures int  `cbor:",omitzero"`
+	// Slowest is the longest call reported since the session last tripped or resumed.
+	Slowest     model.Duration `cbor:",omitzero"`
+	SlowestName string         `cbor:",omitzero"`
+}
+
+// openTool is a tool call without a result yet.
+type openTool struct {
+	ID, Name string
+	Args     json.RawMessage `cbor:",omitempty"`
+	// Call is the model call that asked for it, if a step has said so.
+	Call string `cbor:",omitzero"`
+	Step model.Count
+	// Since is when it was allowed to run, or 0 if its time is not being kept.
+	Since           model.Time `cbor:",omitzero"`
+	Counted, Judged bool       `cbor:",omitzero"`
+}
+
+// openTool finds the call that t is about: by id, or by name if either side gave none.
+func (s *session) openTool(t *model.Tool) int {
+	return slices.IndexFunc(s.Open, func(open openTool) bool {
+		if open.ID != "" && t.ID != "" {
+			return open.ID == t.ID
+		}
+		return open.Name == t.Name && open.Call == ""
+	})
+}
+
+// running reports whether a tool event has already let this very call run.
+func (s *session) running(t *model.Tool) bool {
+	at := s.openTool(t)
+	return t.ID != "" && at >= 0 && s.Open[at].ID == t.ID && s.Open[at].Since != 0
+}
+
+// runTool starts the clock of a call that has been allowed.
+func (s *session) runTool(t *model.Tool, now model.Time) {
+	at := s.openTool(t)
+	if at < 0 || t.ID == "" {
+		at = s.open(openTool{ID: t.ID, Name: t.Name, Args: t.Args})
+	}
+	s.Open[at].Since = now
+	s.countTool(&s.Open[at])
+}
+
+func (s *session) open(t openTool) int {
+	if len(s.Open) == model.MaxTools {
+		s.Open = slices.Delete(s.Open, 0, 1)
+	}
+	t.Step = s.Used.Steps
+	s.Open = append(s.Open, t)
+	return len(s.Open) - 1
+}
+
+func (s *session) countTool(t *openTool) {
+	if !t.Counted {
+		t.Counted = true
+		s.Used.ToolCalls++
+	}
+}
+
+// stopToolClocks notes that the agent has moved on, so it is not stuck in a tool.
+func (s *session) stopToolClocks() {
+	for i := range s.Open {
+		s.Open[i].Since = 0
+	}
+}
+
+// observe passes the text and results that are new in an event to the loop breakers.
+// It returns a mark for each of the event's tools.
+func (s *session) observe(in *Input, next *round) []model.Mark {
+	e := in.Event
+	if next.NewStep {
+		s.stopToolClocks()
+		s.giveUpOnResults(next)
+	}
+	var places []int
+	for i := range e.Tools {
+		if t := s.take(e, &e.Tools[i], next); t != nil {
+			digested := in.tools[i]
+			if t != &e.Tools[i] {
+				digested = printTool(t)
+			}
+			next.Tools, next.Prints, places = append(next.Tools, t), append(next.Prints, digested), append(places, i)
+		}
+	}
+	if !next.NewStep && len(places) == 0 && next.Text == "" && next.Progress == nil {
+		return nil
+	}
+	for i := range s.Open {
+		if s.Open[i].Call != "" && s.Open[i].Step == s.Used.Steps {
+			next.Pending++
+		}
+	}
+	judged := s.judgeRound(next)
+	if len(places) == len(e.Tools) {
+		return judged
+	}
+	marks := make([]model.Mark, len(e.Tools))
+	for i, place := range places {
+		marks[place] = judged[i]
+	}
+	return marks
+}
+
+func (s *session) judgeRound(next *round) []model.Mark {
+	marks := s.Loops.observe(next)
+	for _, mark := range marks {
+		if !mark.Failed {
+			s.FailureRun = 0
+		} else if s.FailureRun++; s.FailureRun > 1 {
+			s.RepeatFailures++
+		}
+	}
+	return marks
+}
+
+// take counts one entry of e. It returns the call to judge now, with its name and arguments, or nil.
+func (s *session) take(e *model.Event, t *model.Tool, next *round) *model.Tool {
+	at := s.openTool(t)
+	// Tool ids are often unique only within a step. A check names no step, so there they stand alone.
+	scope := e.Call
+	if e.Type == model.EventCheck {
+		scope = ""
+	}
+	repeatable := t.ID != "" && (e.Call != "" || e.Type == model.EventCheck)
+	if at >= 0 && s.Open[at].Call != "" && e.Type == model.EventStep && s.Open[at].Call != e.Call && next.NewStep {
+		s.Open, at = slices.Delete(s.Open, at, at+1), -1
+	}
+	if repeatable && (at < 0 || scope != "") && s.Seen.has(hashID(idResult, scope, t.ID)) {
+		return nil
+	}
+	if !t.Finished() && repeatable {
+		if at < 0 {
+			at = s.open(openTool{Name: t.Name, Args: t.Args})
+		}
+		s.Open[at].ID, s.Open[at].Call, s.Open[at].Step = t.ID, e.Call, s.Used.Steps
+		return nil
+	}
+	if !next.NewStep && t.ID == "" && at < 0 && !s.Seen.add(hashID(idResult, e.Call, t.Name, string(t.Args), string(t.Result))) {
+		return nil
+	}
+
+	var known openTool
+	if at >= 0 {
+		known = s.Open[at]
+		s.Open = slices.Delete(s.Open, at, at+1)
+	}
+	s.Late = s.Late || !next.NewStep
+	s.countTool(&known)
+	if repeatable {
+		s.Seen.add(hashID(idResult, scope, t.ID))
+		if scope == "" && known.Call != "" {
+			s.Seen.add(hashID(idResult, known.Call, t.ID))
+		}
+	} else if next.NewStep && e.Call != "" {
+		s.Seen.add(hashID(idResult, e.Call, t.Name, string(t.Args), string(t.Result)))
+	}
+	if took := model.Seconds(t.Seconds); took > s.Slowest {
+		s.Slowest, s.SlowestName = took, cmp.Or(t.Name, known.Name)
+	}
+	if t.Name != "" && (len(t.Args) > 0 || len(known.Args) == 0) {
+		return t
+	}
+	whole := *t
+	whole.Name = cmp.Or(t.Name, known.Name, "a tool")
+	if len(t.Args) == 0 {
+		whole.Args = known.Args
+	}
+	return &whole
+}
+
+// giveUpOnResults judges, by name and arguments alone, the earlier calls of an agent that reports no results.
+func (s *session) giveUpOnResults(next *round) {
+	s.Open = slices.DeleteFunc(s.Open, func(t openTool) bool { return t.Judged || t.Step+openFor < s.Used.Steps })
+	if s.Late {
+		return
+	}
+	earlier := round{Step: next.Step - 1, Time: next.Time, Spent: next.Spent - next.Cost}
+	for i := range s.Open {
+		if open := &s.Open[i]; open.Call != "" {
+			t := &model.Tool{ID: open.ID, Name: open.Name, Args: open.Args}
+			earlier.Tools, earlier.Prints = append(earlier.Tools, t), append(earlier.Prints, printTool(t))
+			open.Judged = true
+			s.countTool(open)
+		}
+	}
+	if len(earlier.Tools) > 0 {
+		s.judgeRound(&earlier)
+	}
+}

@@ -1,0 +1,102 @@
+package guard
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// jumpShown is for how many steps a jump in the context stays on the session's row.
+const jumpShown = meterSamples - 1
+
+func (j judge) summary(s *session) model.Summary {
+	h, left, next := s.hold(), j.allowance(s), j.forecast(s)
+	row := model.Summary{
+		Key: s.Key, Agent: s.Agent, Parent: s.Parent, Task: s.Task, Model: s.Model,
+		State: s.shown(h), Approvals: s.pendingApprovals(), Outcome: s.Outcome, Silent: s.Silent,
+		Steps: int(s.Used.Steps), Tokens: s.Used.Tokens, Spent: s.Used.USD, Budget: left.budget(s), Reserved: s.Reserved.USD,
+		Estimated: s.Estimated, Fallback: s.Fallback, Burn: s.Meter.burn(), Spark: s.Curve.spark(),
+		Forecast: next.Forecast, StepsLeft: next.Buys(j.room(s, &next)), TimeLeft: model.Off,
+		Context: model.Count(s.Meter.Last.Input), Growth: s.Meter.gradient(), Window: next.window,
+		ToolCalls: int(s.Used.ToolCalls), RepeatFailures: s.RepeatFailures,
+		Stagnation: s.Loops.score(&j.rules(s).Loops), Unusual: s.agent.Normal.unusual(s.Own),
+		Started: s.Started, LastEvent: s.LastEvent, Heard: max(s.heard, s.LastEvent, s.LastChild),
+	}
+	if row.StepsLeft != model.Off && next.Pace > 0 {
+		row.TimeLeft = model.Seconds(float64(row.StepsLeft) * next.Pace.Seconds())
+	}
+	row.Obeyed = s.Ended && row.State != model.Done
+	switch {
+	case h.state != model.Running && (row.State == h.state || h.on == s):
+		row.Reason, row.Why = h.trip.Reason, h.explain(s, why(h.trip))
+		if h.on != nil && row.State == model.Paused {
+			row.HoldUntil = h.on.HoldUntil
+		}
+		if h.on != nil && h.on != s {
+			row.HeldBy = h.on.Session
+		}
+	case row.Approvals > 0:
+		row.Reason = model.ReasonApproval
+		row.Why = j.toolVerdict(s, s.approvalWhere(func(a approval) bool { return a.State == pending })).Message
+	case s.Shadow != nil:
+		row.Reason, row.Why, row.Shadow = s.Shadow.Reason, why(s.Shadow), true
+	case row.State == model.Running:
+		if trip := j.warning(s, &next, jumpShown); trip != nil {
+			row.Reason, row.Why = trip.Reason, why(trip)
+		}
+	}
+	return row
+}
+
+// why is the sentence for operators.
+func why(trip *model.Trip) string {
+	return strings.TrimSuffix(cmp.Or(trip.Evidence, trip.Message), ".")
+}
+
+func (j judge) groupView(g *group) model.Group {
+	rules := j.policy.For(model.Who{Tenant: g.Tenant, Agent: g.Agent})
+	return model.Group{GroupKey: g.GroupKey, Spent: g.spent(j.now), Cap: g.cap(rules, j.now), Paused: g.Pause != nil}
+}
+
+func (c *Core) fleet(now model.Time) model.Fleet {
+	fleet := model.Fleet{
+		Now: now, SpentToday: model.Money(c.Today.sum(utcDay, now)), Policy: c.policy.ID,
+		Events: c.Events, Steps: c.Steps, Spent: c.Spent, Trips: maps.Clone(c.Trips),
+		BurnCurve: make([]model.Money, burnSpan.slots-1),
+	}
+	perMinute := func(spent int64, over model.Duration) model.Money {
+		return model.USD(model.Money(spent).Dollars() * 60 / over.Seconds())
+	}
+	current := burnSpan.slot(now)
+	for i := range fleet.BurnCurve {
+		fleet.BurnCurve[i] = perMinute(c.Burn.at(burnSpan, current-int64(len(fleet.BurnCurve)-i)), model.BurnSlot)
+	}
+	// The last minute; or less, back to its first spend, so that a fleet that has just started reads true.
+	var spent int64
+	var over model.Duration
+	for slot := current; slot >= current-int64(model.Minute/model.BurnSlot); slot-- {
+		spent += c.Burn.at(burnSpan, slot)
+		over = now.Sub(model.Time(slot * int64(model.BurnSlot)))
+		if spent >= int64(c.Spent) {
+			break
+		}
+	}
+	fleet.Burn = perMinute(spent, max(over, model.BurnSlot))
+	return fleet
+}
+
+// WouldTrip lists the running sessions that p would trip now.
+func (c *Core) WouldTrip(p *model.Policy, now model.Time) []model.Forewarning {
+	j := judge{p, max(now, c.Now)}
+	var found []model.Forewarning
+	for _, s := range sorted(c.all(), (*session).active) {
+		next := j.forecast(s)
+		if trip := j.breach(s, s, &next); trip != nil && !j.rules(s).Shadow {
+			trip.Policy = p.ID
+			found = append(found, model.Forewarning{Key: s.Key, Agent: s.Agent, Trip: *trip})
+		}
+	}
+	return found
+}
