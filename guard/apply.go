@@ -37,10 +37,9 @@ func (c *Core) apply(s *session, effect *model.Effect, e *model.Event) {
 	case model.EffectClosing:
 		s.Closed, s.Closing = true, effect.ID
 	case model.EffectRunTool:
-		s.admitted(e)
 		s.runTool(&e.Tools[0], c.Now)
 		if e.ID != "" {
-			s.Seen.add(hashID(idApproved, e.ID, effect.Text))
+			s.Seen.add(hashID(idAllowed, e.ID, effect.Text))
 		}
 		s.dropApproval(effect.ID)
 	case model.EffectToken:
@@ -72,6 +71,7 @@ func (c *Core) applyState(s *session, effect *model.Effect) {
 				c.Trips = map[model.Reason]int64{}
 			}
 			c.Trips[effect.Trip.Reason]++
+			s.Tripped, s.TripReason = c.Now, effect.Trip.Reason
 		}
 	case model.EffectStop:
 		s.State, s.HoldUntil, s.Closed, s.Closing, s.Approvals = model.Stopped, 0, false, "", nil

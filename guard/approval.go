@@ -81,7 +81,6 @@ func (s *session) applyApproval(effect *model.Effect, e *model.Event, now model.
 // admitTool decides on one tool call.
 func (c *Core) admitTool(s *session, in *Input) model.Verdict {
 	j, t := c.judge(), &in.Event.Tools[0]
-	rules := j.rules(s)
 	// A tool costs no tokens, so the next model call is not held against it.
 	if s.hold().state == model.Running && !s.running(t) {
 		c.enforce(s, outlook{})
@@ -95,7 +94,7 @@ func (c *Core) admitTool(s *session, in *Input) model.Verdict {
 		run.ID = a.ID
 	case a != nil:
 		return j.toolVerdict(s, a)
-	case !t.Write && !rules.NeedsApproval(t.Name):
+	case !j.needsApproval(s, t):
 	case s.pendingApprovals() >= MaxApprovals:
 		v := j.blank(s, s.hold())
 		v.Action, v.Reason, v.RetryAfterMS = model.Wait, model.ReasonApproval, millis(pauseRetry)
@@ -110,6 +109,21 @@ func (c *Core) admitTool(s *session, in *Input) model.Verdict {
 	v := j.toolVerdict(s, nil)
 	v.Approval = run.ID
 	return v
+}
+
+// alreadyAllowed recognises the repeat of an event whose answer was lost. For a call that needed
+// approval this holds only until the agent moves on, so that one consent never runs it twice.
+func (j judge) alreadyAllowed(s *session, in *Input) bool {
+	e, t := in.Event, &in.Event.Tools[0]
+	if e.ID == "" || !s.Seen.has(hashID(idAllowed, e.ID, in.binding)) {
+		return false
+	}
+	at := s.openTool(t)
+	return !j.needsApproval(s, t) || at >= 0 && s.Open[at].Since != 0
+}
+
+func (j judge) needsApproval(s *session, t *model.Tool) bool {
+	return t.Write || j.rules(s).NeedsApproval(t.Name)
 }
 
 func (c *Core) approvalEnd(s *session) model.Time {

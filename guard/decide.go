@@ -21,7 +21,7 @@ func (c *Core) Decide(in *Input, now model.Time) (model.Verdict, error) {
 	resuming := e.ResumeToken != ""
 	e.ResumeToken = "" // it must not reach the journal
 	var v model.Verdict
-	if s != nil && s.changesNothing(in) {
+	if s != nil && c.judge().changesNothing(s, in) {
 		v = c.pass(s, in)
 	} else {
 		s = c.session(e.Key())
@@ -31,8 +31,11 @@ func (c *Core) Decide(in *Input, now model.Time) (model.Verdict, error) {
 		v = c.decide(s, in)
 	}
 	c.hear(s)
-	if e.Type == model.EventCheckpoint {
+	switch {
+	case e.Type == model.EventCheckpoint:
 		v.ResumeToken = s.Token
+	case e.Type == model.EventCheck && e.Via == model.ViaProxy:
+		v.Approve = c.judge().rules(s).Approve
 	}
 	if v.Approval == "" && (v.Action == model.Allow || v.Action == model.Warn) {
 		v.Hint = s.Hint
@@ -59,7 +62,7 @@ func (c *Core) refusal(s *session, e *model.Event) error {
 }
 
 // changesNothing picks out repeats, and the polls of an agent that is being held, which would swell the journal.
-func (s *session) changesNothing(in *Input) bool {
+func (j judge) changesNothing(s *session, in *Input) bool {
 	e := in.Event
 	switch e.Type {
 	case model.EventStatus:
@@ -71,8 +74,7 @@ func (s *session) changesNothing(in *Input) bool {
 		h := s.hold()
 		if e.Type == model.EventTool {
 			a := s.approval(in.binding)
-			return h.state != model.Running || a != nil && a.State != approved ||
-				e.ID != "" && s.Seen.has(hashID(idApproved, e.ID, in.binding))
+			return h.state != model.Running || a != nil && a.State != approved || j.alreadyAllowed(s, in)
 		}
 		return h.state != model.Running && len(e.Tools) == 0 && (e.Call == "" || !h.closing)
 	case model.EventStep:
@@ -169,7 +171,7 @@ func (c *Core) decide(s *session, in *Input) model.Verdict {
 	}
 	v.Event = e.ID
 	r.Verdict = &v
-	c.finish()
+	c.finish() // sets v.Seq
 	for a := s.parent; a != nil; a = a.parent {
 		c.arm(a)
 	}

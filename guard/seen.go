@@ -18,7 +18,7 @@ const (
 	idCall
 	idResult
 	idCommand
-	idApproved
+	idAllowed
 )
 
 func hashID(kind uint64, parts ...string) uint64 {

@@ -81,9 +81,12 @@ type standing struct {
 	Silent  bool          `cbor:",omitzero"`
 	Outcome model.Outcome `cbor:",omitzero"`
 	// Trip is the latest one, and Shadow the first that was not enforced.
-	Trip      *model.Trip `cbor:",omitzero"`
-	Shadow    *model.Trip `cbor:",omitzero"`
-	HoldUntil model.Time  `cbor:",omitzero"`
+	Trip   *model.Trip `cbor:",omitzero"`
+	Shadow *model.Trip `cbor:",omitzero"`
+	// Tripped and TripReason are from the latest breaker, which outlive an operator's kill or pause.
+	Tripped    model.Time   `cbor:",omitzero"`
+	TripReason model.Reason `cbor:",omitzero"`
+	HoldUntil  model.Time   `cbor:",omitzero"`
 	// Closed is set once the call allowed after a stop is taken; Closing is its id, if it has one.
 	Closed    bool       `cbor:",omitzero"`
 	Closing   string     `cbor:",omitzero"`

@@ -16,6 +16,7 @@ func (j judge) summary(s *session) model.Summary {
 	row := model.Summary{
 		Key: s.Key, Agent: s.Agent, Parent: s.Parent, Task: s.Task, Model: s.Model,
 		State: s.shown(h), Approvals: s.pendingApprovals(), Outcome: s.Outcome, Silent: s.Silent,
+		Tripped: s.Tripped, TripReason: s.TripReason,
 		Steps: int(s.Used.Steps), Tokens: s.Used.Tokens, Spent: s.Used.USD, Budget: left.budget(s), Reserved: s.Reserved.USD,
 		Estimated: s.Estimated, Fallback: s.Fallback, Burn: s.Meter.burn(), Spark: s.Curve.spark(),
 		Forecast: next.Forecast, StepsLeft: next.Buys(j.room(s, &next)), TimeLeft: model.Off,
