@@ -8,6 +8,8 @@ type Detail struct {
 	Labels map[string]string `json:"labels,omitzero"`
 	// Trip is what holds the session, or else its latest trip.
 	Trip *Trip `json:"trip,omitzero"`
+	// PausedWith is the agent or tenant whose pause holds the session, which only a resume of that group lifts.
+	PausedWith GroupKey `json:"paused_with,omitzero"`
 	// Curve covers the whole session, oldest first. A long one is thinned, keeping its peaks.
 	Curve []Point `json:"curve"`
 	// Gauges has one entry for each limit that is on.
