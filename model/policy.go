@@ -25,6 +25,7 @@ type Policy struct {
 	top       layer
 	overrides overrides
 	prices    priceList
+	enforced  bool // shadow is ignored
 
 	mu       sync.Mutex
 	resolved map[string]*Rules // by preset and matching overrides
@@ -58,6 +59,13 @@ func DefaultPolicy() *Policy {
 	return p
 }
 
+// Enforced is p without shadow mode, for a replay that asks what p would stop.
+func (p *Policy) Enforced() *Policy {
+	enforced, _ := ParsePolicy(p.Source, p.Preset) // it has parsed before
+	enforced.enforced = true
+	return enforced
+}
+
 // Overrides is the number of entries under "overrides".
 func (p *Policy) Overrides() int { return len(p.overrides.list) }
 
@@ -76,6 +84,7 @@ func (p *Policy) For(who Who) *Rules {
 			clear(p.resolved)
 		}
 		rules = &resolve(p.layers(who, matching)).Rules
+		rules.Shadow = rules.Shadow && !p.enforced
 		p.resolved[key] = rules
 	}
 	return rules

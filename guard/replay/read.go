@@ -56,6 +56,7 @@ func Read(ctx context.Context, paths []string, options Options, each func(*model
 }
 
 // read is Read with a stage before each: prepare runs in parallel, and out of order.
+// By setting an item's err, each has its line reported.
 func read(ctx context.Context, paths []string, options Options, prepare func(*item), each func(*item) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -74,7 +75,9 @@ func read(ctx context.Context, paths []string, options Options, prepare func(*it
 				return err
 			}
 		}
-		first.items = first.items[1:]
+		if first.items[0].err == nil {
+			first.items = first.items[1:]
+		}
 		if err := m.advance(ctx, first); err != nil {
 			return err
 		}
@@ -141,6 +144,7 @@ func (m *merger) advance(ctx context.Context, c *cursor) error {
 		it := &c.items[0]
 		if it.err == nil {
 			c.clock = max(c.clock, c.start, it.event.Time)
+			it.clock = c.clock
 			return nil
 		}
 		problem := &Problem{Path: c.path, Line: it.line, Err: it.err, Harmless: it.harmless}

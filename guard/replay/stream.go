@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/reins-guard/reins/guard"
 	"github.com/reins-guard/reins/model"
 )
 
@@ -21,6 +22,9 @@ var (
 type item struct {
 	line  int
 	event *model.Event
+	input *guard.Input
+	// clock is the file's latest time so far, or else its first.
+	clock model.Time
 	// once, unless 0, is shared by the copies of this event in other transcripts.
 	once uint64
 	// codex is a line of a rollout, which takes several to make an event.
