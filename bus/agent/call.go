@@ -67,10 +67,7 @@ func always() bool { return true }
 
 func notice(v *Verdict) string {
 	var lines []string
-	switch {
-	case v.Action == model.WrapUp:
-		lines = append(lines, "This session must end now: "+v.Message, "Give the best answer that you can from what you already know. Use no tools.")
-	case v.Action == model.Warn && v.Reason != model.ReasonHistory:
+	if v.Action == model.WrapUp || v.Action == model.Warn && v.Reason != model.ReasonHistory {
 		lines = append(lines, v.Message)
 	}
 	if v.Hint != "" {
@@ -85,7 +82,7 @@ func (c *Call) Report(step Step) error {
 	defer c.settled()
 	e := Event{
 		Type: model.EventStep, Call: c.id, Model: cmp.Or(step.Model, c.model), Usage: usageOrNil(step.Usage), Cost: moneyOrNil(step.USD),
-		Text: step.Text, Progress: step.Progress,
+		Text: step.Text, Progress: step.Progress, Estimated: step.Estimated,
 	}
 	for i := range step.Tools {
 		e.Tools = append(e.Tools, step.Tools[i].wire())
@@ -116,9 +113,15 @@ func (c *Call) failure() *Event {
 }
 
 func (c *Call) settled() {
-	if c.WrapUp != nil {
-		c.settle.Do(func() { c.session.mayClose(-1) })
+	if c.WrapUp == nil {
+		return
 	}
+	c.settle.Do(func() {
+		c.session.mayClose(-1)
+		if v := c.session.Verdict(); v.Action == model.Kill {
+			c.WrapUp.Message = v.Message // until now it was worded for the model
+		}
+	})
 }
 
 // Use runs one tool that the call asked for, after Report. It waits for approval where that is

@@ -37,6 +37,9 @@ type Client struct {
 
 	mu   sync.Mutex
 	open map[model.Key]*Session
+	// ended has the last verdicts of sessions that failed open and ended while held, so that
+	// opening one again during an outage does not free it.
+	ended map[model.Key]Verdict
 	// owing holds the sessions that have reports on their way.
 	owing map[*Session]struct{}
 }
@@ -84,7 +87,7 @@ func Connect(cfg Config, options ...Option) (*Client, error) {
 func New(guard bus.Guard, options ...Option) *Client {
 	c := &Client{
 		guard: guard, patience: 30 * time.Second, statusEvery: 5 * time.Second,
-		open: map[model.Key]*Session{}, owing: map[*Session]struct{}{},
+		open: map[model.Key]*Session{}, ended: map[model.Key]Verdict{}, owing: map[*Session]struct{}{},
 	}
 	c.tenant, c.inherited = model.DefaultTenant, closed()
 	if link, ok := guard.(*bus.Link); ok {

@@ -27,13 +27,32 @@ func (s *Session) listen() error {
 		unwatch()
 		unbind()
 		s.silence.Stop()
+		last, remember := s.Verdict(), s.failsOpen() && s.held()
 		c.mu.Lock()
 		defer c.mu.Unlock()
+		if delete(c.ended, s.key()); remember {
+			c.ended[s.key()] = last
+		}
 		if c.open[s.key()] == s {
 			delete(c.open, s.key())
 		}
 	}
 	return nil
+}
+
+// recall stands in for an absent guard, with what this client last heard of the session or its parent.
+func (s *Session) recall() {
+	c := s.client
+	c.mu.Lock()
+	last, known := c.ended[s.key()]
+	if !known {
+		last, known = c.ended[model.Key{Tenant: s.info.Tenant, Session: s.info.Parent}]
+	}
+	c.mu.Unlock()
+	if known {
+		last.Seq = 0 // any real verdict is newer
+		s.hear(last)
+	}
 }
 
 // askStatus covers for a pushed verdict that was lost.

@@ -82,6 +82,7 @@ func (l *Loop) run(ctx context.Context, s *Session, h *History) (string, error) 
 		}
 		held = ""
 		step, err := l.think(ctx, call, Prompt{History: *h, Notice: notice, NoTools: call.WrapUp != nil})
+		h.last = step.Usage
 		switch {
 		case call.WrapUp != nil && err != nil:
 			return "", errors.Join(call.WrapUp, err)
@@ -114,7 +115,12 @@ func (l *Loop) think(ctx context.Context, call *Call, prompt Prompt) (Step, erro
 		tool.ID, tool.Name = cmp.Or(tool.ID, call.session.newID()), cmp.Or(tool.Name, "unnamed")
 		tool.Write = tool.Write || l.Tools[tool.Name].Write
 	}
-	if err != nil && step.Usage == (Usage{}) && step.USD == 0 {
+	unbilled := func() bool { return err != nil && step.Usage == (Usage{}) && step.USD == 0 }
+	if unbilled() && ctx.Err() != nil {
+		// A provider charges for the prompt of a call that is cut short, and it was no smaller than the last.
+		step.Usage, step.Estimated = Usage{Input: prompt.last.Input, Cached: prompt.last.Cached}, true
+	}
+	if unbilled() {
 		_ = call.Fail() // the provider's error says more
 	} else if unsent := call.Report(step); model.CodeOf(unsent) == model.CodeInvalid {
 		err = cmp.Or(err, unsent)

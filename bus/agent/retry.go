@@ -143,9 +143,6 @@ func (s *Session) await(ctx context.Context, e *Event, unguarded func() bool) (V
 		if err := s.rest(ctx, &v); err != nil {
 			return v, err
 		}
-		if answered && e.Type == model.EventCheck {
-			e.ID = s.newID() // a new question about the same call
-		}
 	}
 	return Verdict{}, context.Cause(ctx)
 }

@@ -60,8 +60,12 @@ func (c *Client) Open(ctx context.Context, info Info) (context.Context, *Session
 		s.cancel(err)
 		return ctx, nil, err
 	}
-	if _, _, err := s.ask(s.ctx, first); err != nil {
+	_, answered, err := s.ask(s.ctx, first)
+	if err != nil {
 		return ctx, nil, s.End(err)
+	}
+	if !answered {
+		s.recall()
 	}
 	if s.ctx.Err() != nil {
 		return ctx, nil, s.End(context.Cause(s.ctx))
@@ -144,7 +148,7 @@ func (s *Session) stamp(e *Event) *Event {
 	info := &s.info
 	e.Tenant, e.Session, e.ID = info.Tenant, info.Session, s.newID()
 	e.Agent, e.Parent, e.Budget, e.Interactive = info.Agent, info.Parent, moneyOrNil(info.BudgetUSD), info.Interactive
-	if s.Verdict().State == "" {
+	if s.Verdict().Seq == 0 {
 		e.Task, e.Labels = info.Task, info.Labels
 	}
 	return e

@@ -58,8 +58,10 @@ type Step struct {
 	Model string
 	Usage Usage
 	// USD, unless 0, replaces the price of Usage.
-	USD  float64
-	Text string
+	USD float64
+	// Estimated marks a cost that the provider did not confirm, as for a call that was cut short.
+	Estimated bool
+	Text      string
 	// Tools are the calls that the model asked for, with their results if they have run.
 	Tools []Tool
 	// Progress is the agent's own estimate from 0 to 1, if it has one: new(0.4).
@@ -110,8 +112,8 @@ var (
 	ErrClosed = errors.New("the reins client is closed")
 	// ErrNoOutcome, given to [Session.End], leaves it to an operator to say how the work turned out.
 	ErrNoOutcome = errors.New("the outcome is not known")
-	// ErrNoCheckpoint is the answer to a resume token that has no checkpoint in this session.
-	ErrNoCheckpoint = errors.New("the session has no checkpoint for this resume token")
+	// ErrNoCheckpoint is the answer to a resume token whose session has since succeeded.
+	ErrNoCheckpoint = errors.New("the session has finished, and its checkpoint is gone")
 )
 
 func (t *Tool) wire() model.Tool {

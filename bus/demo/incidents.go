@@ -21,7 +21,7 @@ type incident struct {
 func incidents() []incident {
 	return []incident{
 		{trade: with(support(), "Where is my order? (photo of the receipt attached)", 3*time.Second), play: emptyReceipt, age: 50 * time.Second, every: 3 * time.Minute, live: 1},
-		{trade: crawler(), play: hugePage, age: 55 * time.Second, every: 3 * time.Minute, live: 1},
+		{trade: crawler(), play: hugePage, age: 60 * time.Second, every: 3 * time.Minute, live: 1},
 		{trade: migrator(), play: nearlyDone, age: 150 * time.Second, every: 4 * time.Minute, live: 1},
 		{trade: drifter(), play: drift, age: 70 * time.Second, every: 150 * time.Second, live: 2},
 		{trade: refunds(), play: refund, age: 25 * time.Second, every: 210 * time.Second, live: 1},
@@ -62,7 +62,8 @@ func hugePage(a *actor) {
 	a.uncached = true
 	a.advance(a.trade.round...)
 	a.step(move{text: "The full catalogue should have every price.", tool: "fetch_page", args: `{"url":"https://<site>/catalogue?page=all"}`,
-		result: "Catalogue, all <#####> products on one page. Accept cookies. Skip to content. Home. Products. ...", tokens: 150_000})
+		result: "Catalogue, all <#####> products on one page. Accept cookies. Skip to content. Home. Products. ..."})
+	a.prompt += 160_000 + a.dice.Int64N(20_000)
 	for i := 0; a.stuck(); i++ {
 		if i%len(a.trade.round) == 0 {
 			a.words.turn()

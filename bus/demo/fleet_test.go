@@ -1,0 +1,259 @@
+package demo
+
+import (
+	"context"
+	"crypto/rand"
+	"maps"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/reins-guard/reins/bus"
+	"github.com/reins-guard/reins/guard"
+	"github.com/reins-guard/reins/model"
+)
+
+// bench joins agents straight to the real core, so that an hour passes in a synctest bubble.
+type bench struct {
+	t   *testing.T
+	now func() time.Time
+
+	mu      sync.Mutex
+	core    *guard.Core
+	hearers map[model.Key]func(model.Verdict)
+	mirror  model.Mirror
+}
+
+func (b *bench) with(f func(now model.Time)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	f(model.At(b.now()))
+	for _, r := range b.core.Take() {
+		if r.Verdict != nil && b.hearers[r.Key] != nil {
+			b.hearers[r.Key](*r.Verdict)
+		}
+	}
+}
+
+func (b *bench) Ask(_ context.Context, e *model.Event) (v model.Verdict, err error) {
+	if e, err = bus.Checked(e); err == nil {
+		in := guard.Prepare(e)
+		in.Token = rand.Text()
+		b.with(func(now model.Time) { v, err = b.core.Decide(in, now) })
+	}
+	if err != nil {
+		b.t.Errorf("refused: %v", err)
+	}
+	return v, err
+}
+
+func (b *bench) Send(e *model.Event, done func(model.Verdict, error)) { done(b.Ask(context.Background(), e)) }
+
+func (b *bench) Watch(key model.Key, hear func(model.Verdict)) (func(), error) {
+	b.with(func(model.Time) { b.hearers[key] = hear })
+	return func() { b.with(func(model.Time) { delete(b.hearers, key) }) }, nil
+}
+
+// after lets time pass, and returns every session that the guard keeps.
+func (b *bench) after(d time.Duration) map[model.Key]*model.Summary {
+	for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(time.Second) {
+		b.with(b.core.Tick)
+	}
+	b.with(func(now model.Time) {
+		b.core.Sweep(now)
+		changes := b.core.Changes(b.mirror.Cursor, 1<<20, now)
+		b.mirror.Apply(&changes)
+	})
+	return b.mirror.Rows
+}
+
+func (b *bench) do(cmd model.Command) {
+	b.with(func(now model.Time) {
+		if _, err := b.core.Command(&cmd, now); err != nil {
+			b.t.Errorf("%s: %v", cmd.Verb, err)
+		}
+	})
+}
+
+func watchFleet(t *testing.T, sessions int, seed uint64, watch func(*testing.T, *bench)) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		f := NewFleet(sessions, seed)
+		policy, err := model.ParsePolicy(f.Policy(), "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		b := &bench{t: t, now: f.Clock.Now, core: guard.New(policy), hearers: map[model.Key]func(model.Verdict){}}
+		ctx, stop := context.WithCancel(t.Context())
+		var running sync.WaitGroup
+		running.Go(func() { f.Run(ctx, b) })
+		defer running.Wait()
+		defer stop()
+		watch(t, b)
+	})
+}
+
+// story names the incident that a session plays, or "" for a healthy one.
+func story(s *model.Summary) string {
+	switch {
+	case strings.HasPrefix(s.Task, "Where is my order"):
+		return "empty receipt"
+	case strings.Contains("price-scout migrator deep-research billing-agent", s.Agent):
+		return s.Agent
+	}
+	return ""
+}
+
+func TestTheFleetOpensOnSomethingToDo(t *testing.T) {
+	for seed := range uint64(8) {
+		t.Run("", func(t *testing.T) {
+			watchFleet(t, DefaultSessions, seed, func(t *testing.T, b *bench) {
+				seen := map[string]bool{}
+				for _, s := range b.after(3 * time.Second) {
+					seen["a loop"] = seen["a loop"] || s.State == model.Paused && s.Reason.Loop() && story(s) == "empty receipt"
+					seen["nearly done"] = seen["nearly done"] || s.State == model.Paused && s.Reason == model.ReasonCost && story(s) == "migrator"
+					seen["burning"] = seen["burning"] || s.State == model.Running && s.Burn > 2*model.Dollar && s.Context > 90_000
+					seen["an approval"] = seen["an approval"] || s.Approvals == 1
+					seen["a child"] = seen["a child"] || s.Parent != "" && !s.Ended()
+					seen["history"] = seen["history"] || s.Outcome == model.OutcomeSuccess
+					if s.Fallback {
+						t.Errorf("%s has no price", s.Model)
+					}
+				}
+				for what, there := range seen {
+					if !there || len(seen) != 6 {
+						t.Errorf("seed %d: %s is missing", seed, what)
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestLeftAloneTheFleetStaysLivelyAndOnlyIncidentsTrip(t *testing.T) {
+	watchFleet(t, DefaultSessions, 1, func(t *testing.T, b *bench) {
+		stopped, alarms := map[model.Key]string{}, map[model.Key]model.Summary{}
+		for minute := range 70 { // past the hourly caps' window
+			var live, waiting int
+			for key, s := range b.after(time.Minute) {
+				switch {
+				case story(s) == "" && (s.Reason != "" || s.Stagnation > 0.5 || s.Ended() && s.Outcome != model.OutcomeSuccess):
+					alarms[key] = *s
+				case s.State == model.Stopped && s.Obeyed:
+					stopped[key] = story(s)
+				}
+				if !s.Ended() {
+					live++
+				}
+				if s.NeedsPerson() {
+					waiting++
+				}
+			}
+			if live < DefaultSessions*2/3 || live > DefaultSessions*4/3 || waiting < 1 || waiting > 8 || len(b.mirror.Rows) > 400 {
+				t.Errorf("minute %d: %d live, %d waiting, %d kept", minute, live, waiting, len(b.mirror.Rows))
+			}
+		}
+		for _, s := range alarms {
+			t.Errorf("healthy %s (%s) is %s at step %d, stagnation %.2f: %s", s.Key, s.Agent, s.State, s.Steps, s.Stagnation, s.Why)
+		}
+		told := map[string]int{}
+		for story := range maps.Values(stopped) {
+			told[story]++
+		}
+		if len(told) != 4 || min(told["empty receipt"], told["price-scout"], told["migrator"], told["deep-research"]) < 10 {
+			t.Errorf("the incidents that ran their course: %v", told)
+		}
+		b.stayWithinCaps(0.5)
+	})
+}
+
+func (b *bench) stayWithinCaps(share float64) {
+	for _, g := range b.mirror.Groups {
+		if g.Spent.Dollars() > share*g.Cap.Dollars() {
+			b.t.Errorf("%v has spent %s of %s", g.GroupKey, g.Spent, g.Cap)
+		}
+	}
+}
+
+func TestALargeFleetIsAsLargeAsAskedAndHealthy(t *testing.T) {
+	const sessions = 2500
+	watchFleet(t, sessions, 2, func(t *testing.T, b *bench) {
+		live := 0
+		for _, s := range b.after(time.Minute) {
+			if !s.Ended() {
+				live++
+			}
+			if story(s) == "" && s.Reason != "" {
+				t.Errorf("healthy %s (%s): %s", s.Key, s.Agent, s.Why)
+			}
+		}
+		if live < sessions*95/100 || live > sessions*105/100 {
+			t.Errorf("%d are live", live)
+		}
+		b.stayWithinCaps(1.0 / 60)
+	})
+}
+
+func TestIncidentsFinishAfterAGrantAndStopAfterAKill(t *testing.T) {
+	watchFleet(t, DefaultSessions, 3, func(t *testing.T, b *bench) {
+		helped := map[string]model.Key{}
+		var killed model.Summary
+		for range 12 {
+			for key, s := range b.after(10 * time.Second) {
+				if s.Agent == "planner" && !s.Ended() && killed.Session == "" {
+					killed = *s
+					b.do(model.Command{Verb: model.VerbKill, Sessions: []model.Key{key}})
+				}
+				if _, done := helped[story(s)]; done || !s.NeedsPerson() {
+					continue
+				}
+				helped[story(s)] = key
+				var d model.Detail
+				b.with(func(now model.Time) { d, _ = b.core.Show(key, now) })
+				if len(d.Pending) > 0 {
+					b.do(model.Command{Verb: model.VerbApprove, Approval: d.Pending[0].ID})
+				} else {
+					b.do(model.Command{Verb: model.VerbGrant, Sessions: []model.Key{key}, Grant: model.Amounts{USD: 2 * model.Dollar}})
+				}
+			}
+		}
+		rows := b.after(time.Minute)
+		for story, key := range helped {
+			if s := rows[key]; s.Outcome != model.OutcomeSuccess {
+				t.Errorf("%s did not finish: %+v", story, s)
+			}
+		}
+		family := 0
+		for _, s := range rows {
+			if s.Key == killed.Key || s.Parent == killed.Session {
+				if family++; s.State != model.Killed || !s.Obeyed {
+					t.Errorf("%s did not stop: %+v", s.Key, s)
+				}
+			}
+		}
+		if len(helped) != 5 || family != 4 {
+			t.Errorf("helped %v; the killed family has %d", helped, family)
+		}
+	})
+}
+
+func TestTheClockNeverRunsBackwardsAndCatchesUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var c Clock
+		last := c.Now()
+		for i := range 40 {
+			if time.Sleep(100 * time.Millisecond); i == 10 {
+				c.start()
+			}
+			if c.Now().Before(last) {
+				t.Fatalf("it went from %v to %v", last, c.Now())
+			}
+			last = c.Now()
+		}
+		if !last.Equal(time.Now()) {
+			t.Errorf("it is %v behind", time.Since(last))
+		}
+	})
+}
