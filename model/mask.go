@@ -1,33 +1,180 @@
 package model
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
-	"regexp"
-	"sync"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 )
 
-var keyForms = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(sk-|ghp_|github_pat_|xox[abp]-|AKIA|AIza)[A-Za-z0-9_-]{16,}`)
-})
+// maskOpening starts every mask, as in [masked:3fa9]. Four digits of hash tell secrets
+// apart for the loop breakers, and are too few to confirm a guess.
+const maskOpening = "[masked:"
 
-// MaskText replaces the secrets in text.
-func MaskText(text string) string {
-	return keyForms().ReplaceAllStringFunc(text, func(secret string) string {
-		return fmt.Sprintf("[masked:%04x]", uint16(xxh3.HashString(secret)))
-	})
+func maskOf(secret string) string {
+	return fmt.Sprintf("%s%04x]", maskOpening, uint16(xxh3.HashString(secret)))
 }
 
-// Mask replaces the secrets in the event's texts. It never writes to the caller's slices.
+// Mask replaces the secrets in the event's task, text, labels, arguments and results.
+// It makes new slices and maps where it changes something, and otherwise allocates nothing.
 func (e *Event) Mask() {
 	e.Task, e.Text = MaskText(e.Task), MaskText(e.Text)
-	value := func(v json.RawMessage) json.RawMessage {
-		if !keyForms().Match(v) {
-			return v
+	e.rewriteTools(func(t Tool) Tool {
+		t.Args, t.Result = maskJSON(t.Args), maskJSON(t.Result)
+		return t
+	})
+	copied := false
+	for name, value := range e.Labels {
+		if masked := maskField(secrecyOf(name), value); masked != value {
+			if !copied {
+				e.Labels, copied = maps.Clone(e.Labels), true
+			}
+			e.Labels[name] = masked
 		}
-		return json.RawMessage(MaskText(string(v)))
 	}
-	e.rewriteTools(func(t *Tool) (_, _ json.RawMessage) { return value(t.Args), value(t.Result) })
 }
+
+// MaskText replaces the secrets in text. Masking twice changes nothing.
+func MaskText(text string) string {
+	// A mask changes what stands beside its neighbours, which can bring another secret to light.
+	for range 8 {
+		spans := findSecrets(text).spans
+		if len(spans) == 0 {
+			break
+		}
+		var out strings.Builder
+		out.Grow(len(text))
+		done := 0
+		for _, secret := range spans {
+			out.WriteString(text[done:secret.start])
+			out.WriteString(maskOf(text[secret.start:secret.end]))
+			done = secret.end
+		}
+		out.WriteString(text[done:])
+		text = out.String()
+	}
+	return text
+}
+
+// maskField masks a value whose name is known.
+func maskField(named secrecy, value string) string {
+	if from, ok := named.secretIn(value); ok {
+		value = value[:from] + maskOf(value[from:])
+	}
+	return MaskText(value)
+}
+
+type span struct{ start, end int }
+
+// finder looks for secrets in one text. Each search jumps between the few places where its
+// kind of secret can stand, and all of them see through JSON's escapes at any depth.
+type finder struct {
+	text  string
+	spans []span
+	// unsure is set where decoding could show a secret: after a secret's name, whatever
+	// followed it, and at an address whose slashes are escaped.
+	unsure bool
+}
+
+// findSecrets leaves the spans in order, and apart.
+func findSecrets(text string) finder {
+	f := finder{text: text}
+	f.keys()
+	f.assignments(':')
+	f.assignments('=')
+	f.options()
+	f.bearers()
+	f.privateKeys()
+	if len(f.spans) > 1 {
+		slices.SortFunc(f.spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+		merged := f.spans[:1]
+		for _, next := range f.spans[1:] {
+			if last := &merged[len(merged)-1]; next.start <= last.end {
+				last.end = max(last.end, next.end)
+			} else {
+				merged = append(merged, next)
+			}
+		}
+		f.spans = merged
+	}
+	return f
+}
+
+func (f *finder) add(start, end int) {
+	if start < end && !strings.Contains(f.text[start:end], maskOpening) {
+		f.spans = append(f.spans, span{start, end})
+	}
+}
+
+// at is the byte at i, or 0 outside the text.
+func (f *finder) at(i int) byte {
+	if uint(i) < uint(len(f.text)) {
+		return f.text[i]
+	}
+	return 0
+}
+
+// next is the place of the first mark from i on, or -1.
+func (f *finder) next(i int, mark string) int {
+	if i < len(f.text) {
+		if n := strings.Index(f.text[i:], mark); n >= 0 {
+			return i + n
+		}
+	}
+	return -1
+}
+
+// past is the end of the run of bytes of a class that starts at i.
+func (f *finder) past(i int, class charClass) int {
+	for i < len(f.text) && class.has(f.text[i]) {
+		i++
+	}
+	return i
+}
+
+// charClass is a set of the kinds of byte below.
+type charClass uint8
+
+const (
+	lowerChar charClass = 1 << iota
+	upperChar
+	digitChar
+	joinChar   // _ and -
+	base64Char // + / = . ~
+	otherChar  // the rest of what can be seen, apart from the two below
+	endChar    // ends a value in a URL, a list or a statement
+	quoteChar  // quotes and the backslash
+
+	letterChar = lowerChar | upperChar
+	alnumChar  = letterChar | digitChar
+	wordChar   = alnumChar | joinChar
+	tokenChar  = wordChar | base64Char
+	bareChar   = tokenChar | otherChar
+)
+
+func (class charClass) has(c byte) bool { return charClasses[c]&class != 0 }
+
+// classesIn is every kind of byte that text holds.
+func classesIn(text string) (all charClass) {
+	for i := range len(text) {
+		all |= charClasses[text[i]]
+	}
+	return all
+}
+
+var charClasses = func() (classes [256]charClass) {
+	for c := '!'; c < 256; c++ {
+		classes[c] = otherChar
+	}
+	for class, chars := range [...]string{
+		"abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789", "_-", "+/=.~", "", "&;,)]}>|", "\"'`\\",
+	} {
+		for i := range len(chars) {
+			classes[chars[i]] = 1 << class
+		}
+	}
+	return classes
+}()

@@ -3,26 +3,116 @@ package policyfile
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"os"
 	"time"
 
 	"github.com/reins-guard/reins/model"
 )
 
-// Watch calls changed with the file's policy, or with the reason why it has none, once it
-// has settled and after each change. It blocks until ctx ends.
+// The file is read by its name at intervals, which follows a rename, a swapped symlink
+// and a network file system alike.
+const (
+	interval = 200 * time.Millisecond
+	// settle is how long new content must stay the same before it counts.
+	settle = 400 * time.Millisecond
+	// settleCut is for a file that is missing, or has lost lines in place, as one that is half written has.
+	settleCut = 3 * time.Second
+	// settleOpen is for a file that its writer has not closed. Some never do.
+	settleOpen = time.Minute
+)
+
+// Watch calls changed with the file's policy soon after it starts, and after each change.
+// With an error instead, the policy in force should stay. It blocks until ctx ends, but
+// returns at once if there is no path.
 func Watch(ctx context.Context, path, preset string, changed func(*model.Policy, error)) {
-	var seen, told []byte
-	for ticks := time.Tick(250 * time.Millisecond); path != ""; {
+	if path == "" {
+		return
+	}
+	w := watcher{path: path, preset: preset, changed: changed}
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for now := time.Now(); ; {
+		w.poll(now)
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticks:
+		case now = <-ticker.C:
 		}
-		source, _ := read(path)
-		if len(source) > 0 && bytes.Equal(source, seen) && !bytes.Equal(source, told) {
-			told = source
-			changed(parse(path, source, preset))
-		}
-		seen = source
 	}
+}
+
+type watcher struct {
+	path, preset string
+	changed      func(*model.Policy, error)
+
+	seen, told *reading // the latest, and the latest that had settled
+	since      time.Time
+	// inForce is the last reading that held a policy.
+	inForce *reading
+}
+
+type reading struct {
+	file   os.FileInfo
+	source []byte
+	err    error
+}
+
+func (r *reading) same(other *reading) bool {
+	return other != nil && bytes.Equal(r.source, other.source) && (r.err == nil) == (other.err == nil)
+}
+
+func (w *watcher) poll(now time.Time) {
+	r := new(reading)
+	if r.file, _ = os.Stat(w.path); r.file != nil && !r.file.Mode().IsRegular() && !r.file.IsDir() {
+		return // a pipe can be read only once
+	}
+	if r.source, r.err = read(w.path); !r.same(w.seen) {
+		w.since = now
+	}
+	if w.seen = r; w.inForce == nil && r.err == nil {
+		w.inForce = r
+	}
+	still := now.Sub(w.since)
+	if r.same(w.told) || still < w.patience(r) || still < settleOpen && beingWritten(w.path) {
+		return
+	}
+	first := w.told == nil
+	w.told = r
+	policy, err := w.policyOf(r)
+	if err == nil && saysNothing(policy) {
+		if first && r.same(w.inForce) {
+			return // it has been empty from the start
+		}
+		policy, err = nil, fmt.Errorf("%s is empty; to go back to the defaults, write \"preset: default\" in it", w.path)
+	}
+	if err == nil {
+		w.inForce = r
+	}
+	w.changed(policy, err)
+}
+
+func (w *watcher) patience(r *reading) time.Duration {
+	if r.err != nil || len(r.source) == 0 {
+		return settleCut
+	}
+	lines := func(r *reading) int { return bytes.Count(r.source, []byte("\n")) }
+	cutShort := len(r.source) < len(w.inForce.source) && bytes.HasPrefix(w.inForce.source, r.source)
+	if cutShort || os.SameFile(r.file, w.inForce.file) && lines(r) < lines(w.inForce) {
+		return settleCut
+	}
+	return settle
+}
+
+func (w *watcher) policyOf(r *reading) (*model.Policy, error) {
+	if r.err != nil {
+		return nil, r.err
+	}
+	return parse(w.path, r.source, w.preset)
+}
+
+// saysNothing reports a file of comments at most.
+func saysNothing(policy *model.Policy) bool {
+	alone, err := model.ParsePolicy(policy.Source, "")
+	return err == nil && alone.ID == model.DefaultPolicy().ID
 }
