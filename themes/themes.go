@@ -1,0 +1,134 @@
+// Package themes names the dashboard's colours by role.
+package themes
+
+import (
+	"image/color"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// Role is what a colour is for.
+type Role uint8
+
+// The roles. The last three are backgrounds.
+const (
+	Text Role = iota
+	Muted
+	Border
+	Accent
+	Good
+	Warn
+	Bad
+	Cost
+	Context
+	SelectedText
+	Selected
+	Panel
+	Background
+	Roles // how many there are
+)
+
+// roleNames are the keys of a theme file.
+var roleNames = [Roles]string{
+	"text", "muted", "border", "accent", "good", "warn", "bad", "cost", "context",
+	"selected_text", "selected", "panel", "background",
+}
+
+// Palette has a colour for each role. Nil leaves the terminal's own.
+type Palette [Roles]color.Color
+
+// Terminal is what is known about where the dashboard is drawn.
+type Terminal struct {
+	Light bool
+	// Colours is 0, 16, or 256 for that many or more.
+	Colours int
+}
+
+// The built-in themes.
+const (
+	Auto        = "auto"
+	Dark        = "dark"
+	Light       = "light"
+	ColourBlind = "colorblind"
+	None        = "none"
+)
+
+// Names lists the built-in themes.
+func Names() []string { return []string{Auto, Dark, Light, ColourBlind, None} }
+
+// Theme is a built-in theme with a user's changes. The zero Theme follows the terminal.
+type Theme struct {
+	base    string
+	changes Palette
+}
+
+// Palette resolves the theme for a terminal.
+func (t Theme) Palette(term Terminal) Palette {
+	if term.Colours == 0 {
+		return Palette{}
+	}
+	palette := builtIn(t.base, term)
+	for role, colour := range t.changes {
+		if colour != nil {
+			palette[role] = colour
+		}
+	}
+	return palette
+}
+
+func builtIn(name string, term Terminal) Palette {
+	switch {
+	case name == None:
+		return Palette{}
+	case term.Colours <= 16:
+		return basic(name == ColourBlind)
+	case name == Dark:
+		return dark()
+	case name == Light:
+		return light()
+	}
+	palette := dark()
+	if term.Light {
+		palette = light()
+	}
+	// These themes sit on the terminal's own text and background, so a wrong guess stays readable.
+	palette[Text], palette[Background] = nil, nil
+	switch {
+	case name == ColourBlind && term.Light:
+		palette[Good], palette[Warn], palette[Bad] = rgb(0x0061a8), rgb(0x7d6500), rgb(0xa8330a)
+		palette[Accent], palette[Cost], palette[Context] = rgb(0x3b4a8c), rgb(0x1f7fc0), rgb(0x6b7280)
+	case name == ColourBlind:
+		palette[Good], palette[Warn], palette[Bad] = rgb(0x56b4e9), rgb(0xf0e442), rgb(0xff8a3d)
+		palette[Accent], palette[Cost], palette[Context] = rgb(0xb4c2ff), rgb(0x3f9fdc), rgb(0xa3adc2)
+	}
+	return palette
+}
+
+func dark() Palette {
+	return Palette{
+		Text: rgb(0xd8dee9), Muted: rgb(0x8690a3), Border: rgb(0x414a5e), Accent: rgb(0x7db4ff),
+		Good: rgb(0x74d392), Warn: rgb(0xf2c063), Bad: rgb(0xff7580), Cost: rgb(0x4fc3b5), Context: rgb(0xa593f0),
+		SelectedText: rgb(0xffffff), Selected: rgb(0x283652), Panel: rgb(0x1d2330), Background: rgb(0x11141c),
+	}
+}
+
+func light() Palette {
+	return Palette{
+		Text: rgb(0x222834), Muted: rgb(0x626b7c), Border: rgb(0xb4bcca), Accent: rgb(0x1a5fc8),
+		Good: rgb(0x17753a), Warn: rgb(0x985c00), Bad: rgb(0xc42233), Cost: rgb(0x14877d), Context: rgb(0x7557d1),
+		SelectedText: rgb(0x0b0f17), Selected: rgb(0xdbe7fb), Panel: rgb(0xeef1f6), Background: rgb(0xfcfcfd),
+	}
+}
+
+// basic uses the terminal's sixteen colours, since greys rounded to them can vanish.
+func basic(colourBlind bool) Palette {
+	palette := Palette{Accent: ansi.Cyan, Good: ansi.Green, Warn: ansi.Yellow, Bad: ansi.BrightRed, Cost: ansi.Cyan, Context: ansi.Magenta}
+	if colourBlind {
+		palette[Good] = ansi.BrightBlue
+	}
+	return palette
+}
+
+func rgb(hex uint32) color.Color {
+	return color.RGBA{R: uint8(hex >> 16), G: uint8(hex >> 8), B: uint8(hex), A: 0xff}
+}
