@@ -8,21 +8,30 @@ import (
 )
 
 // countIdentical ends the run of every call that this step did not make again.
-func (s *streaks) countIdentical(calls []toolPrint) {
+func (s *streaks) countIdentical(calls []sighting) {
 	*s = slices.DeleteFunc(*s, func(k streak) bool {
-		return !slices.ContainsFunc(calls, func(p toolPrint) bool { return p.Call == k.Key })
+		return !slices.ContainsFunc(calls, func(c sighting) bool { return c.Call == k.Key })
 	})
 	for i := range calls {
-		s.extend(calls[i].Call, &calls[i])
+		s.extend(calls[i].Call, calls[i].Tool, calls[i].Asked)
 	}
 }
 
 func (s streaks) judgeIdentical(limit model.Count) (model.Trip, level) {
-	worst := s.longest()
-	at := runLevel(worst.Run, limit)
+	worst, at := s.worst(limit)
 	if at == calm {
 		return model.Trip{}, calm
 	}
-	fact := fmt.Sprintf("%s was called %d times in a row with the same arguments", worst.Tool, worst.Run)
-	return model.Trip{Reason: model.ReasonIdenticalCalls, Message: fact, Evidence: fact, Used: float64(worst.Run), Limit: float64(limit)}, at
+	fact := fmt.Sprintf("%s was called %d times in a row with the same arguments", toolLabel(worst.Tool), worst.Run)
+	trip := explain(model.ReasonIdenticalCalls, at, fact, worst.Quote, adviseOnRepeat)
+	trip.Used, trip.Limit = float64(worst.Run), float64(limit)
+	return trip, at
+}
+
+// toolLabel names a tool in a sentence.
+func toolLabel(name string) string {
+	if name == "" {
+		return "a tool"
+	}
+	return name
 }

@@ -43,105 +43,128 @@ type loops struct {
 	Similar   similarRun   `cbor:"3,keyasint,omitzero"`
 	Marginal  marginalRule `cbor:"4,keyasint,omitzero"`
 	Stall     stalledSpend `cbor:"5,keyasint,omitzero"`
-	Detector  detector     `cbor:"6,keyasint,omitzero"`
+	Detector  detector     `cbor:"6,keyasint"`
+	// Gathered holds a step's calls until the last has its result. They are then weighed as a
+	// set, so that neither their order nor their arrival one by one changes a verdict.
+	Gathered []sighting `cbor:"7,keyasint,omitempty"`
+	// Calls and Results are set once the session has reported any.
+	Calls   bool `cbor:"8,keyasint,omitempty"`
+	Results bool `cbor:"9,keyasint,omitempty"`
 }
+
+// maxGathered calls stand for a step that has more.
+const maxGathered = 16
 
 // observe takes in one round and returns a Mark for each of its tools. It does not
 // depend on the policy, so a restart or a reload sees the same evidence.
 func (l *loops) observe(r *round) []model.Mark {
+	if r.NewStep && len(l.Gathered) > 0 {
+		l.weigh(r, l.Gathered)
+		l.Gathered = nil
+	}
 	l.Marginal.observe(r)
-	l.Stall.observe(r)
+	l.Detector.begin(r, l.Stall.observe(r))
+
+	var room [2]sighting
+	calls := append(room[:0], l.Gathered...)
 	marks := make([]model.Mark, len(r.Prints))
 	for i := range r.Prints {
-		marks[i] = l.Detector.observe(&r.Prints[i])
+		s := l.Detector.Memory.sight(&r.Prints[i], r.Tools[i])
+		marks[i] = model.Mark{Failed: s.Failed, Repeats: s.Repeats, Stale: s.Finished && s.News.stale()}
+		l.Calls, l.Results = true, l.Results || s.Finished
+		calls = gather(calls, s)
 	}
-	if len(r.Prints) > 0 {
-		l.Identical.countIdentical(r.Prints)
-		l.Failures.countFailures(r.Prints)
-		l.Similar.observe(r.Prints)
+	switch {
+	case r.Pending > 0:
+		l.Gathered = append(l.Gathered[:0], calls...)
+	case len(calls) > 0:
+		l.weigh(r, calls)
+		l.Gathered = nil
+	case r.Text != "" && !l.Detector.Called:
+		l.Detector.weighText(r)
 	}
 	return marks
 }
 
+// gather keeps calls in an order of their own, those with the most news first.
+func gather(calls []sighting, s sighting) []sighting {
+	at, _ := slices.BinarySearchFunc(calls, s, func(a, b sighting) int {
+		return cmp.Or(cmp.Compare(a.News, b.News), cmp.Compare(a.Call, b.Call), cmp.Compare(a.Result, b.Result))
+	})
+	calls = slices.Insert(calls, at, s)
+	return calls[:min(len(calls), maxGathered)]
+}
+
+func (l *loops) weigh(r *round, calls []sighting) {
+	l.Identical.countIdentical(calls)
+	l.Failures.countFailures(calls)
+	l.Similar.observe(calls)
+	l.Detector.weighCalls(r, calls)
+}
+
 // judge returns the gravest finding; among equals, that of the most specific rule.
 func (l *loops) judge(rules *model.LoopRules) (trip model.Trip, worst level) {
-	weigh := func(t model.Trip, at level) {
+	consider := func(t model.Trip, at level) {
 		if at > worst {
 			trip, worst = t, at
 		}
 	}
-	weigh(l.Failures.judgeFailures(rules.ToolFailures))
-	weigh(l.Identical.judgeIdentical(rules.IdenticalCalls))
-	weigh(l.Similar.judge(rules.SimilarResults))
-	weigh(l.Marginal.judge(rules.MarginalValue))
-	weigh(l.Detector.judge(rules.Stagnation))
-	weigh(l.Stall.judge(rules.StalledSpend))
+	consider(l.Failures.judgeFailures(rules.ToolFailures))
+	consider(l.Identical.judgeIdentical(rules.IdenticalCalls))
+	consider(l.Similar.judge(rules.SimilarResults))
+	consider(l.Marginal.judge(rules.MarginalValue))
+	consider(l.Detector.judge(rules.Stagnation))
+	consider(l.Stall.judge(rules.StalledSpend))
 	return trip, worst
 }
 
 // score is the detector's score as a share of the score that trips.
 func (l *loops) score(rules *model.LoopRules) float64 {
-	if rules.Stagnation == model.Off || rules.Stagnation <= 0 {
+	if rules.Stagnation == model.Off {
 		return 0
 	}
-	return l.Detector.Score / float64(rules.Stagnation)
+	return l.Detector.Score / float64(max(rules.Stagnation, 1))
 }
 
 // blind has a sentence for each rule in force that the session's events cannot feed.
 func (l *loops) blind(rules *model.LoopRules) []string {
 	var notes []string
-	if !l.Stall.Reported && (rules.MarginalValue || rules.StalledSpend != model.Off) {
-		notes = append(notes, "The agent reports no progress, so the rules that weigh money against progress cannot trip.")
+	needsResults := min(rules.Stagnation, rules.ToolFailures, rules.SimilarResults) != model.Off
+	switch {
+	case !l.Calls && rules.Stagnation != model.Off && l.Detector.Memory.Seen.empty():
+		notes = append(notes, "No step has had text or tool calls, so loops cannot be detected.")
+	case !l.Calls && min(rules.IdenticalCalls, rules.ToolFailures, rules.SimilarResults) != model.Off:
+		notes = append(notes, "No step has had tool calls, so the rules that count calls and results cannot trip.")
+	case l.Calls && !l.Results && needsResults:
+		notes = append(notes, "Tool calls come without results, so only repeated calls can be detected.")
+	}
+	if !l.Stall.Reported && rules.MarginalValue {
+		notes = append(notes, "No step has reported progress, so the marginal-value rule cannot trip.")
+	}
+	if !l.Stall.Reported && rules.StalledSpend != model.Off {
+		notes = append(notes, "No step has reported progress, so spending without progress cannot trip.")
 	}
 	return notes
 }
 
-// runLevel grades a run against the length that trips. The last one before it warns.
-func runLevel(run int, limit model.Count) level {
-	switch {
-	case run > 0 && model.Count(run) >= limit:
-		return tripped
-	case run > 1 && model.Count(run) == limit-1:
-		return warning
+// explain words a finding. A warning is for the model, so it also says what to do.
+// The quote is the agent's content, which only the evidence may hold.
+func explain(reason model.Reason, at level, fact, quote, advice string) model.Trip {
+	trip := model.Trip{Reason: reason, Message: fact, Evidence: fact}
+	if at == warning {
+		trip.Message += ". " + advice + " The session will be paused if this goes on."
 	}
-	return calm
-}
-
-// streak is a run of calls that share a key.
-type streak struct {
-	_     struct{} `cbor:",toarray"`
-	Key   uint64
-	Run   int
-	Tool  string
-	Quote string
-}
-
-// streaks holds the few runs that are alive.
-type streaks []streak
-
-const maxStreaks = 8
-
-func (s streaks) find(key uint64) int {
-	return slices.IndexFunc(s, func(k streak) bool { return k.Key == key })
-}
-
-func (s streaks) longest() streak {
-	if len(s) == 0 {
-		return streak{}
+	if quote != "" {
+		trip.Evidence += ": " + quote
 	}
-	return slices.MaxFunc(s, func(a, b streak) int { return cmp.Compare(a.Run, b.Run) })
+	return trip
 }
 
-// extend adds one to the run of key. A new run pushes out the shortest when there is no room.
-func (s *streaks) extend(key uint64, p *toolPrint) {
-	at := s.find(key)
-	if at < 0 {
-		if len(*s) == maxStreaks {
-			shortest := s.find(slices.MinFunc(*s, func(a, b streak) int { return cmp.Compare(a.Run, b.Run) }).Key)
-			*s = slices.Delete(*s, shortest, shortest+1)
-		}
-		at, *s = len(*s), append(*s, streak{Key: key, Tool: p.Tool})
-	}
-	(*s)[at].Run++
-	(*s)[at].Quote = p.Quote
-}
+// What a warning asks of the model.
+const (
+	adviseOnError  = "Trying again will not help: read the error and fix its cause, take another approach, or stop and report what blocks you."
+	adviseOnRepeat = "You already have this information: use it, do something different, or give your final answer."
+	adviseOnStall  = "Step back, question your assumptions and take another approach, or stop and report what you have found."
+	adviseOnWait   = "Check that what you are waiting for is still alive. Wait longer between checks, or stop and report its state."
+	adviseOnText   = "Take an action, or end your turn if the task is done."
+)

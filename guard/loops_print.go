@@ -2,6 +2,7 @@ package guard
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/zeebo/xxh3"
@@ -9,30 +10,263 @@ import (
 	"github.com/reins-guard/reins/model"
 )
 
-// textPrint is the digest of a step's text.
-type textPrint struct{ Whole uint64 }
+// How many lines of a result, and words of arguments or text, stand for the whole.
+const (
+	keptLines = 16
+	keptWords = 12
+	// keptPhrases samples the pairs of neighbouring words in a result.
+	keptPhrases = 16
+	// maskedIDs is how many random ids in a result are taken for noise. Any more are its content.
+	maskedIDs = 4
+	// echoWords is how many words of the arguments a result is taken to echo.
+	echoWords = 32
+)
 
-func printText(text string) textPrint { return textPrint{xxh3.HashString(text)} }
+// sketch holds the smallest digests of a set in order, so that like sets give like samples.
+type sketch []uint32
+
+func (s sketch) with(sum uint64) sketch { return s.withDigest(uint32(sum * 0x9e3779b97f4a7c15 >> 32)) }
+
+func (s sketch) withDigest(digest uint32) sketch {
+	if len(s) == cap(s) && digest >= s[len(s)-1] {
+		return s
+	}
+	return s.insert(digest)
+}
+
+func (s sketch) insert(digest uint32) sketch {
+	at := len(s)
+	for at > 0 && s[at-1] > digest {
+		at--
+	}
+	if at > 0 && s[at-1] == digest {
+		return s
+	}
+	s = s[:min(len(s)+1, cap(s))]
+	copy(s[at+1:], s[at:])
+	s[at] = digest
+	return s
+}
+
+// textPrint is the digest of a step's text.
+type textPrint struct {
+	Whole  uint64
+	Length int
+	// Terms[:Kept] samples the words of a short text, and the pairs of words of a long one.
+	Terms [keptPhrases]uint32
+	Kept  int
+}
+
+func printText(text string) textPrint {
+	p := textPrint{Whole: sumSeed}
+	var room [keptPhrases]uint32
+	words, pairs, last := sketch(room[:0]), sketch(p.Terms[:0]), uint64(0)
+	for w := (wordReader{text: []byte(text)}); w.next(); {
+		if w.digits {
+			if end := noiseEnd(&w); end > 0 {
+				w.end = end
+				continue
+			}
+		}
+		if p.Length++; p.Length <= shortText {
+			words = words.with(w.sum)
+		}
+		p.Whole, pairs, last = (p.Whole^w.sum)*sumPrime, pairs.with(last*31+w.sum), w.sum
+	}
+	if p.Kept = len(pairs); p.Length <= shortText {
+		p.Terms, p.Kept = room, len(words)
+	}
+	return p
+}
 
 // toolPrint is the digest of one tool call and its result.
 type toolPrint struct {
-	Tool, Quote        string
-	Name, Call, Result uint64
-	Finished, Failed   bool
+	Tool string
+	// Name digests the tool's name, and Call that with the canonical arguments.
+	Name, Call uint64
+	// Act is Call without nonces and request ids.
+	Act uint64
+	// Words samples the values of the arguments, and Length counts them.
+	Words  sketch
+	Length int
+
+	// Result digests the result without its noise, whatever the order of its lines.
+	// Gist also leaves out what it echoes of the arguments, and Form every number as well.
+	Result, Gist, Form uint64
+	Lines, Phrases     sketch
+	// Size is the number of words in the result.
+	Size int
+	// Quote is the start of a failed call's result.
+	Quote string
+
+	Finished, Failed bool
+	Cues             cues
+	Seconds          float64
 }
 
 func printTool(t *model.Tool) toolPrint {
-	p := toolPrint{Tool: t.Name, Name: xxh3.HashString(t.Name), Result: xxh3.Hash(t.Result), Finished: t.Finished()}
-	p.Call = xxh3.HashSeed(canonicalArgs(t.Args), p.Name)
-	p.Failed = t.OK != nil && !*t.OK
+	p := toolPrint{Tool: t.Name, Name: xxh3.HashString(t.Name), Finished: t.Finished(), Seconds: t.Seconds}
+	p.Cues = nameCues([]byte(t.Name)) | resultCues(t.Result)
+	if t.Write {
+		p.Cues |= cueWrite
+	}
+	if p.Failed = p.Cues&cueError != 0; t.OK != nil {
+		p.Failed = !*t.OK
+	}
+	if p.Failed {
+		p.Quote = excerpt(t.Result)
+	}
+	var echo echoes
+	var words [keptWords]uint32
+	var lines [keptLines]uint32
+	var phrases [keptPhrases]uint32
+	w := p.readArgs(t.Args, words[:0], &echo)
+	l, ph := p.readResult(t.Result, lines[:0], phrases[:0], &echo)
+	kept := slices.Concat(w, l, ph)
+	p.Words, p.Lines, p.Phrases = kept[:len(w)], kept[len(w):len(w)+len(l)], kept[len(w)+len(l):]
 	return p
+}
+
+// troubled also covers a call that reports success while its result reads as an error.
+func (p *toolPrint) troubled() bool { return p.Failed || p.Cues&cueError != 0 }
+
+// writes reports whether the call looks like a change: by its name, or by a patch or a script with a brief answer.
+func (p *toolPrint) writes() bool {
+	return p.Cues&cueWrite != 0 || p.Cues&cueLines != 0 && p.Size < briefWords
+}
+
+// echoes is a small set of the words of a call's arguments, for finding them in its result.
+type echoes [2 * echoWords]uint64
+
+func (e *echoes) slot(sum uint64) *uint64 {
+	at := sum >> 20 % uint64(len(e))
+	for e[at] != 0 && e[at] != sum {
+		at = (at + 1) % uint64(len(e))
+	}
+	return &e[at]
+}
+
+func (p *toolPrint) readArgs(args []byte, words sketch, echo *echoes) sketch {
+	if bytes.HasPrefix(args, []byte(`"{`)) {
+		// Providers hand over arguments as a string that holds JSON.
+		if inner := []byte(model.Unquote(args)); jsontext.Value(inner).IsValid() {
+			args = inner
+		}
+	}
+	args = canonicalArgs(args)
+	p.Call = xxh3.HashSeed(args, p.Name)
+	if _, rest, found := bytes.Cut(args, []byte(`\n`)); found && bytes.Contains(rest, []byte(`\n`)) {
+		p.Cues |= cueLines
+	}
+	act, from := p.Name, 0
+	for w := (wordReader{text: args}); w.next(); {
+		if byteAt(args, w.end) == '"' && byteAt(args, w.end+1) == ':' {
+			if size := nonceSize(w.word(), args[w.end+2:]); size > 0 {
+				act, from = xxh3.HashSeed(args[from:w.end], act), w.end+2+size
+				w.end = from
+			}
+			continue
+		}
+		words = words.with(w.sum)
+		if p.Length++; p.Length <= echoWords {
+			*echo.slot(w.sum) = w.sum
+			if string(w.word()) == "sleep" {
+				p.Cues |= cueSleep
+			}
+		}
+	}
+	p.Act = xxh3.HashSeed(args[from:], act)
+	return words
+}
+
+// nonceSize is the length of the value of an argument that only tells one attempt from another, or 0.
+func nonceSize(name, rest []byte) int {
+	var room [24]byte
+	switch string(lowered(&room, name)) {
+	case "nonce", "attempt", "idempotency_key", "idempotencykey", "trace_id", "traceid", "correlation_id", "correlationid":
+		return bytes.IndexAny(rest, ",}")
+	}
+	return 0
+}
+
+func (p *toolPrint) readResult(result []byte, lines, phrases sketch, echo *echoes) (sketch, sketch) {
+	// Each digest is a sum over lines. A listing's line numbers are left out of the sketch,
+	// so that an edit above a line does not make it new.
+	var line, gist, form, number, last uint64
+	endLine := func() {
+		if line != 0 {
+			lines = lines.with(line)
+		}
+		p.Result, p.Gist, p.Form = p.Result+spread(line+number), p.Gist+spread(gist), p.Form+spread(form)
+		line, gist, form, number = 0, 0, 0, 0
+	}
+	ids, w := 0, wordReader{text: result}
+	for w.next() {
+		if w.newLine {
+			endLine()
+		}
+		if w.digits {
+			end := noiseEnd(&w)
+			if end == 0 && ids < maskedIDs {
+				if end = randomEnd(&w); end > 0 {
+					ids++
+				}
+			}
+			if end > 0 {
+				w.end = end
+				continue
+			}
+		}
+		p.Size++
+		phrases, last = phrases.with(last*31+w.sum), w.sum
+		if *echo.slot(w.sum) == 0 {
+			if gist = (gist ^ w.sum) * sumPrime; !w.digits {
+				form = (form ^ w.sum) * sumPrime
+			}
+		}
+		if w.digits && w.newLine && numbersLine(&w) {
+			number = w.sum
+			continue
+		}
+		line = (line ^ (w.sum + w.signs)) * sumPrime
+	}
+	number += w.signs
+	endLine()
+	if p.Size == 0 && ids > 0 {
+		// An id that is the whole answer is no noise.
+		p.Result = xxh3.Hash(result)
+		p.Gist, p.Form, lines = p.Result, p.Result, lines.with(p.Result)
+	}
+	return lines, phrases
+}
+
+// numbersLine reports whether the reader's word is the number before a line of a listing.
+func numbersLine(w *wordReader) bool {
+	after := w.text[w.end:]
+	return numberEnd(w.text, w.start) == w.end &&
+		(byteAt(after, 0) == ':' || fits(after, 0, `\t`) || fits(after, 0, "  ") || fits(after, 0, "→") || byteAt(after, 0) == '|')
+}
+
+// excerpt is the start of a JSON value on one line, for evidence.
+func excerpt(value []byte) string {
+	const most = 100
+	text := value[:min(len(value), 2*most)]
+	if len(text) > 0 && text[0] == '"' {
+		// A cut string lacks its closing quote, and is unquoted as far as it goes.
+		text, _ = jsontext.AppendUnquote(make([]byte, 0, 2*most), text)
+	}
+	text = bytes.Join(bytes.Fields(text), []byte(" "))
+	if len(text) <= most && len(value) <= 2*most {
+		return string(text)
+	}
+	return string(bytes.ToValidUTF8(text[:min(len(text), most)], nil)) + "…"
 }
 
 // canonicalArgs returns args with sorted keys and no spacing. Numbers stay as they are
 // written, because rounding them would make two long ids one.
 func canonicalArgs(args []byte) []byte {
 	value := jsontext.Value(bytes.Clone(args))
-	if value.Format(jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false)) != nil {
+	if value.Format(jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false), jsontext.AllowInvalidUTF8(false)) != nil {
 		return args
 	}
 	return value

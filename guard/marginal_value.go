@@ -48,5 +48,5 @@ func (m *marginalRule) judge(on bool) (model.Trip, level) {
 	}
 	fact := fmt.Sprintf("progress moved by %.2f over the last %d rounds, yet this round cost %s against %s for all earlier ones",
 		span, marginalRounds, m.Cost, m.Earlier)
-	return model.Trip{Reason: model.ReasonMarginalValue, Message: fact, Used: span, Limit: marginalSpan}, tripped
+	return model.Trip{Reason: model.ReasonMarginalValue, Message: fact, Evidence: fact, Used: span, Limit: marginalSpan}, tripped
 }

@@ -2,32 +2,61 @@ package guard
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/reins-guard/reins/model"
 )
 
-// similarRun counts results in a row that are nearly the same.
+// similarRun counts the steps in a row whose results are nearly the same.
 type similarRun struct {
-	Last uint64
-	Run  int
+	_ struct{} `cbor:",toarray"`
+	// Results and Phrases digest the latest step's results together.
+	Results uint64
+	Phrases [keptPhrases]uint32
+	Kept    int
+	Run     int
+	Quote   string
 }
 
-func (s *similarRun) observe(calls []toolPrint) {
+func (s *similarRun) observe(calls []sighting) {
+	var room [keptPhrases]uint32
+	results, phrases, finished := uint64(0), sketch(room[:0]), false
 	for i := range calls {
-		if p := &calls[i]; p.Finished {
-			if p.Result != s.Last {
-				s.Last, s.Run = p.Result, 0
+		if c := &calls[i]; c.Finished {
+			results, finished, s.Quote = results+c.Result, true, c.Quote
+			for _, phrase := range c.Phrases {
+				phrases = phrases.withDigest(phrase)
 			}
-			s.Run++
 		}
 	}
+	if !finished {
+		return
+	}
+	if results != s.Results && !nearlySame(phrases, s.Phrases[:s.Kept]) {
+		s.Run = 0
+	}
+	s.Results, s.Phrases, s.Kept = results, room, len(phrases)
+	s.Run++
+}
+
+// nearlySame reports whether two samples share four fifths of the larger.
+func nearlySame(a, b sketch) bool {
+	shared := 0
+	for _, digest := range a {
+		if slices.Contains(b, digest) {
+			shared++
+		}
+	}
+	return shared > 0 && 5*shared >= 4*max(len(a), len(b))
 }
 
 func (s *similarRun) judge(limit model.Count) (model.Trip, level) {
-	at := runLevel(s.Run, limit)
+	at := levelOf(model.Count(s.Run), limit)
 	if at == calm {
 		return model.Trip{}, calm
 	}
-	fact := fmt.Sprintf("the last %d results were nearly identical", s.Run)
-	return model.Trip{Reason: model.ReasonSimilarResults, Message: fact, Evidence: fact, Used: float64(s.Run), Limit: float64(limit)}, at
+	fact := fmt.Sprintf("%d results in a row were nearly identical", s.Run)
+	trip := explain(model.ReasonSimilarResults, at, fact, s.Quote, adviseOnRepeat)
+	trip.Used, trip.Limit = float64(s.Run), float64(limit)
+	return trip, at
 }

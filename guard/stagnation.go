@@ -1,47 +1,200 @@
 package guard
 
-import (
-	"fmt"
-	"slices"
+import "github.com/reins-guard/reins/model"
 
-	"github.com/reins-guard/reins/model"
-)
-
-// detector scores calls that bring nothing new; a call that does halves the score.
+// detector is the default stagnation detector. It asks what each step brought that was new, and
+// keeps three gauges on which 100 is the default limit. Its score is the highest of them.
 type detector struct {
-	Score          float64
-	Calls, Results []uint64
+	_      struct{} `cbor:",toarray"`
+	Memory memory
+	Pace   pacing
+
+	// Stale rises with steps that bring nothing, and fades with those that do.
+	Stale float64
+	// Waited is the share of the time or money for waiting that has gone since anything moved.
+	Waited float64
+	// Survived rises each time that one call fails as it did before, whatever came between.
+	Survived float64
+	// Score is the highest gauge, and Before what that gauge stood at before it last rose.
+	Score, Before float64
+	// Rising is set when the latest step added to the highest gauge.
+	Rising bool
+
+	// Earned tends to 1 as the session makes progress.
+	Earned float64
+	// Dry is the number of steps since the last progress, not counting waits.
+	Dry int
+	// Rose is set while a step that reported higher progress is still to be weighed.
+	Rose bool
+	// Called is set when the latest step has tool calls, so that its text is no evidence.
+	Called  bool
+	Finding finding
 }
 
-const recentCalls = 64
+// newsEffect is what one kind of news does to the stale gauge: it keeps a share, then adds.
+type newsEffect struct{ keep, add float64 }
 
-func (d *detector) observe(p *toolPrint) model.Mark {
-	mark := model.Mark{Failed: p.Failed, Stale: slices.Contains(d.Results, p.Result)}
-	for _, known := range d.Calls {
-		if known == p.Call {
-			mark.Repeats++
+// newsEffects is fitted to real runs, within what the healthy look-alikes in the tests allow.
+// A kind that healthy work can repeat for ever levels off, at add/(1-keep), below the warning.
+var newsEffects = [...]newsEffect{
+	newResult:   {0.85, 0},
+	newAction:   {0.8, 0},
+	newText:     {0.85, 0},
+	littleNew:   {0.9, 0},
+	littleMoved: {0.95, 2.5},
+	newError:    {0.9, 5},
+	knownResult: {0.95, 1.5},
+	noNews:      {1, 0},
+
+	rephrased: {1, 4},
+	reworded:  {1, 6},
+	reasked:   {1, 12},
+	rechecked: {1, 0},
+	revisited: {1, 2},
+	cycled:    {1, 12},
+	nearCycle: {1, 9},
+	pressed:   {1, 7},
+	repeated:  {1, 17},
+
+	likeError:     {1, 10},
+	sameError:     {1, 20},
+	nearError:     {1, 10},
+	survivedError: {1, 8},
+	revisitError:  {1, 20},
+	cycledError:   {1, 26},
+	repeatedError: {1, 27},
+
+	rewordedText: {1, 10},
+	repeatedText: {1, 14},
+}
+
+const (
+	// warnShare of the limit warns, and mostAdded is small enough that no step leaps from calm to the limit.
+	warnShare = 0.6
+	mostAdded = 34
+	// A wasted step adds more the more it cost, up to dearAdds at dearStep.
+	dearAdds = 15
+	dearStep = 20 * model.Cent
+	// mostSurvived failures of one call with one error fill that gauge.
+	mostSurvived = 12
+)
+
+func (d *detector) begin(r *round, rose bool) {
+	if r.NewStep {
+		d.Rising = false
+	}
+	d.Rose = rose || d.Rose && !r.NewStep
+	d.Pace.begin(r)
+	if d.Called = d.Called && !r.NewStep || len(r.Prints)+r.Pending > 0; r.NewStep && !d.Called {
+		d.Memory.Previous = 0
+	}
+}
+
+// weighCalls takes in one step's calls, those with the most news first.
+func (d *detector) weighCalls(r *round, calls []sighting) {
+	best, n := &calls[0], calls[0].News
+	wait := d.Pace.wait(r.Time, calls)
+	switch {
+	case d.Rose:
+		n, wait = newResult, waiting{}
+	case wait.is && (n == littleMoved || n == nearCycle):
+		n, wait, d.Waited, d.Pace.Waits = noNews, waiting{}, 0, waitTotals{}
+	}
+	d.Memory.remember(calls, n.progress())
+
+	before := d.gauges()
+	if wait.is {
+		d.Waited += min(wait.adds, mostAdded)
+		d.Stale += wait.hasty
+	} else {
+		d.apply(n, wait.excuse)
+	}
+	survivor := best
+	for i := range calls {
+		if calls[i].Survived > survivor.Survived {
+			survivor = &calls[i]
 		}
 	}
-	if mark.Stale && (p.Failed || mark.Repeats > 0) {
-		d.Score += 12.5
-	} else {
-		d.Score /= 2
+	if d.Survived *= 0.9; survivor.Survived > 1 && !wait.is && !d.Rose && wait.excuse == 0 {
+		before[2] = 100 * float64(survivor.Survived-1) / mostSurvived
+		d.Survived = 100 * float64(survivor.Survived) / mostSurvived
 	}
-	if len(d.Calls) == recentCalls {
-		d.Calls, d.Results = slices.Delete(d.Calls, 0, 1), slices.Delete(d.Results, 0, 1)
+	switch d.settle(before); {
+	case !d.Rising:
+	case d.Score == d.Survived:
+		d.Finding = finding{Pattern: lastingError, Tool: survivor.Tool, Quote: survivor.Quote, Count: survivor.Survived}
+	case wait.is:
+		d.Finding = finding{Pattern: longWait, Tool: best.Tool, Quote: best.Quote, Count: d.Pace.Waits.Steps}
+	default:
+		d.Finding = d.describe(best)
 	}
-	d.Calls, d.Results = append(d.Calls, p.Call), append(d.Results, p.Result)
-	return mark
+}
+
+// weighText takes in a step that called no tool.
+func (d *detector) weighText(r *round) {
+	n := d.Memory.textNews(&r.TextPrint)
+	if d.Pace.heardNews(r.Time) || d.Rose {
+		n = newText
+	}
+	before := d.gauges()
+	d.apply(n, 0)
+	if d.settle(before); d.Rising {
+		d.Finding = finding{Pattern: idleText, Quote: excerpt([]byte(r.Text[:min(len(r.Text), 300)])), Count: d.Dry}
+	}
+}
+
+// apply moves the stale gauge for one step, less the share of its evidence that is excused.
+func (d *detector) apply(n news, excuse float64) {
+	keep, add := newsEffects[n].keep, newsEffects[n].add
+	switch {
+	case n.progress():
+		d.Earned, d.Dry = (1+d.Earned)/2, 0
+		d.Waited, d.Pace.Waits = 0, waitTotals{}
+	case n == newText:
+		d.Earned = (1 + d.Earned) / 2
+	case n.stale() && n != noNews:
+		d.Dry++
+	}
+	if n.sameAgain() || n == sameError || n == cycledError || n == repeatedError {
+		// A session that has achieved nothing yet gets half the patience.
+		add *= 2 - d.Earned
+	}
+	if n > noNews && n != rechecked && n != revisited {
+		add += dearAdds * min(float64(d.Pace.Cost)/float64(dearStep), 1)
+	}
+	d.Stale = d.Stale*keep + min(add, mostAdded)*(1-excuse)
+}
+
+func (d *detector) gauges() [3]float64 { return [3]float64{d.Stale, d.Waited, d.Survived} }
+
+// settle finds the highest gauge. It is rising only if the step added to it.
+func (d *detector) settle(before [3]float64) {
+	d.Score, d.Before, d.Rising, d.Rose = 0, 0, false, false
+	for i, now := range d.gauges() {
+		if now > d.Score {
+			d.Score, d.Before, d.Rising = now, before[i], now > before[i]
+		}
+	}
+}
+
+// tripsUpTo is the highest limit at which the latest step trips. A session is never
+// paused by the step that first earns it a warning.
+func (d *detector) tripsUpTo() float64 {
+	if !d.Rising {
+		return 0
+	}
+	return min(d.Score, d.Before/warnShare)
 }
 
 func (d *detector) judge(limit model.Count) (model.Trip, level) {
-	if d.Score < 0.6*float64(limit) || d.Score == 0 {
+	if !d.Rising || d.Score < warnShare*float64(limit) {
 		return model.Trip{}, calm
 	}
 	at := warning
-	if d.Score >= float64(limit) {
+	if d.tripsUpTo() >= float64(limit) {
 		at = tripped
 	}
-	fact := fmt.Sprintf("recent steps brought nothing new (stagnation %.0f of %d)", d.Score, limit)
-	return model.Trip{Reason: model.ReasonStagnation, Message: fact, Evidence: fact, Used: d.Score, Limit: float64(limit)}, at
+	trip := d.explain(at)
+	trip.Used, trip.Limit = float64(int(d.Score)), float64(limit)
+	return trip, at
 }

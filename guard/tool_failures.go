@@ -8,25 +8,31 @@ import (
 )
 
 // countFailures keeps a run for each tool. Only that tool's own success ends it.
-func (s *streaks) countFailures(calls []toolPrint) {
+func (s *streaks) countFailures(calls []sighting) {
 	for i := range calls {
-		if calls[i].Failed {
-			s.extend(calls[i].Name, &calls[i])
+		if c := &calls[i]; c.Failed {
+			s.extend(c.Name, c.Tool, c.Quote)
 		}
 	}
 	for i := range calls {
-		if at := s.find(calls[i].Name); at >= 0 && calls[i].Finished && !calls[i].Failed {
-			*s = slices.Delete(*s, at, at+1)
+		if c := &calls[i]; c.Finished && !c.Failed {
+			if at := s.find(c.Name); at >= 0 {
+				*s = slices.Delete(*s, at, at+1)
+			}
 		}
 	}
 }
 
 func (s streaks) judgeFailures(limit model.Count) (model.Trip, level) {
-	worst := s.longest()
-	at := runLevel(worst.Run, limit)
+	worst, at := s.worst(limit)
 	if at == calm {
 		return model.Trip{}, calm
 	}
-	fact := fmt.Sprintf("%s failed %d times in a row", worst.Tool, worst.Run)
-	return model.Trip{Reason: model.ReasonToolFailures, Message: fact, Evidence: fact, Used: float64(worst.Run), Limit: float64(limit)}, at
+	fact := fmt.Sprintf("%s failed %d times in a row", toolLabel(worst.Tool), worst.Run)
+	if worst.Run == 1 {
+		fact = toolLabel(worst.Tool) + " failed"
+	}
+	trip := explain(model.ReasonToolFailures, at, fact, worst.Quote, adviseOnError)
+	trip.Used, trip.Limit = float64(worst.Run), float64(limit)
+	return trip, at
 }

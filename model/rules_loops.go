@@ -10,6 +10,6 @@ type LoopRules struct {
 	MarginalValue bool
 	// StalledSpend is the money that may be spent since progress last rose.
 	StalledSpend Money
-	// Stagnation is the default detector's score that trips.
+	// Stagnation is the default detector's score that trips; the model is warned at three fifths of it.
 	Stagnation Count
 }

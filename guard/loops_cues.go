@@ -1,0 +1,192 @@
+package guard
+
+import (
+	"bytes"
+
+	"github.com/tidwall/gjson"
+)
+
+// cues are what the wording of a call or of its result suggests.
+type cues uint8
+
+const (
+	cueError   cues = 1 << iota // the result reads as an error
+	cuePassing                  // the trouble should pass by itself: a rate limit, an outage
+	cueBusy                     // something is still under way
+	cueSleep                    // the call itself waits
+	cueWrite                    // the call changes something
+	cueLines                    // the arguments run over several lines
+)
+
+// cueSpan is how much of each end of a result is read for cues.
+const cueSpan = 240
+
+// resultCues reads a result that is text or JSON. A long text fails only by how it opens or
+// closes, since a file or a search may mention errors anywhere.
+func resultCues(result []byte) cues {
+	short := len(result) <= cueSpan
+	found := textCues(result[:min(len(result), cueSpan)], short)
+	if !short {
+		tail := result[len(result)-cueSpan/2:]
+		found |= textCues(tail, false)&cueBusy | closingCues(tail)
+	}
+	if fields := jsonObject(result); fields.IsObject() {
+		found &^= cueError
+		if reportsError(fields) {
+			found |= cueError
+		}
+	}
+	return found
+}
+
+func jsonObject(result []byte) gjson.Result {
+	switch {
+	case bytes.HasPrefix(result, []byte(`{`)):
+		return gjson.ParseBytes(result)
+	case bytes.HasPrefix(result, []byte(`"{`)):
+		return gjson.Parse(gjson.ParseBytes(result).Str)
+	}
+	return gjson.Result{}
+}
+
+// reportsError reads the fields in which APIs and tool runners state an outcome.
+func reportsError(object gjson.Result) (failed bool) {
+	var room [24]byte
+	object.ForEach(func(key, value gjson.Result) bool {
+		switch string(lowered(&room, []byte(key.Str))) {
+		case "error", "errors", "err", "exception", "is_error", "iserror":
+			failed = value.Type == gjson.True || value.Str != "" || value.Type == gjson.JSON && len(value.Raw) > len("[ ]")
+		case "ok", "success":
+			failed = value.Type == gjson.False
+		case "exit_code", "exitcode", "returncode", "return_code", "exit_status":
+			failed = value.Num != 0
+		case "status", "status_code", "statuscode", "http_status":
+			failed = value.Num >= 400 && value.Num < 600 || textCues([]byte(value.Str), false)&cueError != 0
+		}
+		return !failed
+	})
+	return failed
+}
+
+// textCues reads the start of a result. Error words count among the first few of a long
+// text, and anywhere in the first line of a short one.
+func textCues(text []byte, short bool) (found cues) {
+	var rooms [2][24]byte
+	var before []byte
+	prose, w := true, wordReader{text: text}
+	for n, from := 0, 0; w.next(); n, from = n+1, w.end {
+		word := lowered(&rooms[n%2], w.word())
+		cue := wordCues(before, word)
+		if gap := text[from:w.start]; prose && n > 0 {
+			prose = (short || n < 4) && !bytes.ContainsAny(gap, "=({") && !bytes.Contains(gap, []byte(`\n`))
+		}
+		if n == 0 && w.digits && !fits(text, w.start, "400 ") && !isHTTPError(word) {
+			prose = false // a numbered listing
+		}
+		switch {
+		case exitsBadly(before, word) && n < 20, n == 0 && string(word) == "usage" && byteAt(text, w.end) == ':':
+			cue |= cueError
+		case isHTTPError(word) && (n == 0 && byteAt(text, w.end) == ' ' && byteAt(text, w.end+1)-'A' < 26 || string(before) == "http"):
+			cue |= cueError
+		case !prose || byteAt(text, w.end) == '/' || byteAt(text, w.start-1) == '/' || byteAt(text, w.end) == '.' && isLetter(byteAt(text, w.end+1)):
+			cue &^= cueError
+		}
+		found, before = found|cue, word
+	}
+	return found
+}
+
+func isHTTPError(word []byte) bool {
+	return len(word) == 3 && (fits(word, 0, "400") || fits(word, 0, "500")) && word[1] < '3'
+}
+
+func exitsBadly(before, word []byte) bool {
+	if len(word) == 0 || len(word) > 3 || word[0] == '0' || numberEnd(word, 0) != len(word) {
+		return false
+	}
+	switch string(before) {
+	case "code", "exit_code", "returncode", "exit":
+		return true
+	}
+	return false
+}
+
+// closingCues reads the end of a long result, where test runners and tracebacks sum up.
+func closingCues(tail []byte) cues {
+	var before []byte
+	for w := (wordReader{text: tail}); w.next(); before = w.word() {
+		switch word := w.word(); {
+		case w.newLine && w.start > 0 && (string(word) == "FAIL" || string(word) == "FAILED" ||
+			bytes.HasSuffix(word, []byte("Error")) && byteAt(tail, w.end) == ':'):
+			return cueError
+		case len(before) > 0 && before[0] != '0' && isDigit(before[0]) && (string(word) == "failed" || string(word) == "failing"):
+			return cueError
+		}
+	}
+	return 0
+}
+
+// wordCues takes two neighbouring words in lower case.
+func wordCues(before, word []byte) cues {
+	switch string(before) {
+	case "0", "no", "without":
+		if string(word) == "such" {
+			return cueError
+		}
+		if string(word) == "new" {
+			return cueBusy
+		}
+		return 0
+	case "not":
+		switch string(word) {
+		case "found", "exist", "allowed", "permitted", "supported", "recognized", "valid":
+			return cueError
+		case "ready", "yet", "finished", "complete", "done":
+			return cueBusy
+		}
+	}
+	switch string(word) {
+	case "error", "exception", "traceback", "fatal", "panic", "fail", "failed", "failure", "invalid", "denied",
+		"cannot", "unable", "unauthorized", "forbidden", "unrecognized", "incorrect", "rejected", "timed":
+		return cueError
+	case "t":
+		if string(before) == "can" || string(before) == "couldn" {
+			return cueError
+		}
+	case "unavailable", "refused", "overloaded", "throttled":
+		return cueError | cuePassing
+	case "429", "502", "503", "504", "529", "temporarily", "later", "busy", "locked", "rate_limited":
+		return cuePassing
+	case "limit", "limited":
+		if string(before) == "rate" {
+			return cuePassing
+		}
+	case "running", "pending", "queued", "waiting", "processing", "in_progress", "starting", "provisioning", "building", "deploying":
+		return cueBusy
+	case "progress":
+		if string(before) == "in" {
+			return cueBusy
+		}
+	}
+	if bytes.HasSuffix(word, []byte("error")) || bytes.HasSuffix(word, []byte("exception")) {
+		return cueError
+	}
+	return 0
+}
+
+// nameCues reads the verbs in a tool's name, such as send_email or waitForJob.
+func nameCues(name []byte) (found cues) {
+	var room [24]byte
+	for len(name) > 0 {
+		var part []byte
+		name, part = lastPart(name)
+		switch string(lowered(&room, part)) {
+		case "sleep", "wait", "poll", "await":
+			found |= cueSleep
+		case "write", "edit", "create", "update", "delete", "remove", "add", "set", "put", "post", "send", "insert", "append",
+			"patch", "replace", "move", "save", "upload", "close", "mark", "tag", "assign", "archive", "notify", "publish":
+			found |= cueWrite
+		}
+	}
+	return found
+}
