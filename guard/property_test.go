@@ -1,0 +1,283 @@
+package guard
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	"github.com/reins-guard/reins/model"
+)
+
+var chaosPolicies = []string{
+	"session: {cost_usd: 1, steps: 25, tool_time: 2m}\nagent: {cost_usd_per_hour: 4}\ntenant: {cost_usd_per_day: 9}\nhold: 5m\napprove: [pay]\nretention: {age: 2h, sessions: 2}",
+	"preset: support\nsession: {time: 10m, tokens: 300k, tokens_per_minute: 100k}\napproval_timeout: 1m",
+	"preset: interactive\nsession: {cost_usd: 0.5, deadline: 20m}\nhold: off\noverrides: [{match: {agent: a1}, shadow: true}]",
+}
+
+// chaos does random things to a few sessions, so that they collide often.
+type chaos struct {
+	*world
+	*rand.Rand
+}
+
+func pick[T any](r *rand.Rand, options ...T) T { return options[r.IntN(len(options))] }
+
+func (c chaos) maybe(format string, args ...any) string {
+	if c.IntN(2) == 0 {
+		return ""
+	}
+	return "," + fmt.Sprintf(format, args...)
+}
+
+func (c chaos) event() string {
+	who := fmt.Sprintf("'tenant':'t%d','session':'s%d','agent':'a%d'", c.IntN(2), c.IntN(8), c.IntN(2))
+	if parent := fmt.Sprintf("'s%d'", c.IntN(16)); c.IntN(2) == 0 && parent != who[24:28] {
+		who += ",'parent':" + parent
+	}
+	who += c.maybe("'id':'e%d'", c.IntN(200)) + c.maybe("'call':'c%d'", c.IntN(40)) + c.maybe("'via':%q", pick(c.Rand, "proxy", "hook", "", ""))
+	money := c.maybe("'cost_usd':%g", float64(c.IntN(20))/100) + c.maybe("'model':'gpt-4o','usage':{'input_tokens':%d,'output_tokens':50}", c.IntN(40000))
+	tool := fmt.Sprintf(",'tools':[{'name':%q,'args':%d%s%s}]", pick(c.Rand, "pay", "read"), c.IntN(2),
+		c.maybe("'id':'t%d'", c.IntN(3)), c.maybe("'result':'error %d'", c.IntN(2)))
+	return who + pick(c.Rand,
+		money+tool, money+tool+",'text':'thinking','progress':0.5", money, money+",'failed':true,'labels':{'pod':'p'}",
+		",'type':'check'"+money, ",'type':'check'"+money, ",'type':'check'"+tool, ",'type':'tool'"+tool, ",'type':'tool'"+tool,
+		",'type':'input'", ",'type':'checkpoint','state':1", ",'type':'status'", ",'type':'end'")
+}
+
+func (c chaos) operate() {
+	cmd := model.Command{
+		ID: fmt.Sprint("k", c.IntN(300)), DryRun: c.IntN(10) == 0, Hint: pick(c.Rand, "", "hint"),
+		Verb: pick(c.Rand, model.VerbKill, model.VerbPause, model.VerbResume, model.VerbResume, model.VerbResume, model.VerbResume,
+			model.VerbGrant, model.VerbGrant, model.VerbApprove, model.VerbDeny, model.VerbOpen, model.VerbOutcome),
+		Grant: pick(c.Rand, usd(1), usd(0.01), model.Amounts{Steps: 20, Time: model.Hour, Tokens: 100_000, ToolCalls: 10}), Outcome: model.OutcomeFailure,
+	}
+	for range c.IntN(3) {
+		cmd.Sessions = append(cmd.Sessions, model.Key{Tenant: fmt.Sprint("t", c.IntN(2)), Session: fmt.Sprint("s", c.IntN(10))})
+	}
+	if cmd.Sessions == nil {
+		cmd.Tenant, cmd.Agent = pick(c.Rand, "t0", "t1", ""), pick(c.Rand, "a0", "a1", "")
+	}
+	if waiting := c.core.Approvals(); len(waiting) > 0 {
+		cmd.Approval = waiting[0].ID
+	}
+	c.core.Tick(c.now)
+	c.store()
+	before := c.core.Seq
+	if _, err := c.tryCommand(cmd); (err != nil || cmd.DryRun) && c.core.Seq != before {
+		c.Fatalf("a refused command or a dry run was recorded: %+v", cmd)
+	}
+}
+
+func (c chaos) move() {
+	switch n := c.IntN(100); {
+	case n < 75:
+		c.checkedEvent()
+	case n < 88:
+		c.operate()
+	case n < 98:
+		c.wait(pick(c.Rand, model.Second, 20*model.Second, 3*model.Minute, 16*model.Minute, 3*model.Hour) / model.Duration(1+c.IntN(3)))
+	case n < 99:
+		c.core.Sweep(c.now)
+	default:
+		c.core.SetPolicy(policyOf(c, pick(c.Rand, chaosPolicies...)), c.now)
+	}
+	c.store()
+}
+
+// checkedEvent sends an event, and checks the promises of admission.
+func (c chaos) checkedEvent() {
+	event := c.event()
+	before := 0
+	for s := range c.core.all() {
+		before += len(s.Reservations)
+	}
+	v, err := c.try("%s", event)
+	for s := range c.core.all() {
+		before -= len(s.Reservations)
+	}
+	s := c.core.find(v.Key())
+	if err != nil || s == nil {
+		return
+	}
+	if goes := v.Action == model.Allow || v.Action == model.Warn; goes && s.hold().state != model.Running {
+		c.Fatalf("%s: a held session got %s", event, v.Action)
+	}
+	if reserved := before < 0; !reserved || v.Action == model.WrapUp {
+		return
+	}
+	j := c.core.judge()
+	for a := s; a != nil; a = a.parent {
+		if left := j.allowance(a); !j.rules(a).Shadow && !j.rules(s).Shadow && left.used.USD+a.Reserved.USD > left.limit.USD {
+			c.Fatalf("%s: admitted with %s spent and %s reserved of %s", event, left.used.USD, a.Reserved.USD, left.limit.USD)
+		}
+	}
+	for _, g := range []*group{s.agent, s.tenant} {
+		if !j.rules(s).Shadow && g.spent(c.now)+g.Reserved.USD > g.cap(j.rules(s), c.now) {
+			c.Fatalf("%s: admitted past the cap of %s", event, g.title())
+		}
+	}
+}
+
+// checkBooks recomputes every running total from its parts.
+func (c chaos) checkBooks() {
+	spent, reserved, groups := map[*session]model.Money{}, map[*session]model.Money{}, map[*group]model.Money{}
+	for s := range c.core.all() {
+		var own model.Money
+		for _, r := range s.Reservations {
+			own += r.Cost
+		}
+		groups[s.agent] += own
+		groups[s.tenant] += own
+		for a := s; a != nil; a = a.parent {
+			spent[a] += s.Own
+			reserved[a] += own
+		}
+	}
+	for s := range c.core.all() {
+		same(c, "reserved under "+s.String(), s.Reserved.USD, reserved[s])
+		// Retention may have forgotten a child, whose spend stays with its ancestors.
+		if s.Used.USD < spent[s] {
+			c.Fatalf("%s has spent %s, but its family %s", s.Key, s.Used.USD, spent[s])
+		}
+		if due := c.core.judge().nextDue(s); due != model.Off && (s.timer.place == 0 || s.timer.due > max(due, c.now)) {
+			c.Fatalf("%s is due at %v, but its timer is %+v", s.Key, due, s.timer)
+		}
+	}
+	for g := range c.core.groups() {
+		same(c, "reserved by "+g.title(), g.Reserved.USD, groups[g])
+	}
+}
+
+func eachSeed(t *testing.T, test func(chaos)) {
+	for seed := range uint64(30) {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			test(chaos{newWorld(t, chaosPolicies[seed%3]), rand.New(rand.NewPCG(seed, 1))})
+		})
+	}
+}
+
+func TestBooksBalanceAndSeqNeverFalls(t *testing.T) {
+	eachSeed(t, func(c chaos) {
+		for range 1000 {
+			c.move()
+			c.checkBooks()
+		}
+		for i := 1; i < len(c.pushed); i++ {
+			if c.pushed[i].Seq < c.pushed[i-1].Seq {
+				c.Fatalf("seq fell from %d to %d", c.pushed[i-1].Seq, c.pushed[i].Seq)
+			}
+		}
+	})
+}
+
+func TestSnapshotPlusTailIsTheLiveState(t *testing.T) {
+	eachSeed(t, func(c chaos) {
+		for range 4 {
+			for range c.IntN(200) {
+				c.move()
+			}
+			snapshot, from := c.core.Snapshot(), len(c.journal)
+			var parts [][]byte
+			for done := false; !done; {
+				for range c.IntN(30) {
+					c.move()
+				}
+				var part []byte
+				part, done = snapshot.Next()
+				parts = append(parts, part)
+			}
+			c.mustMatch(c.restored(parts, from))
+		}
+	})
+}
+
+func TestMirrorsFollowTheCore(t *testing.T) {
+	catchUp := func(c chaos, m *model.Mirror, page int) {
+		for more := true; more; {
+			changes := c.core.Changes(m.Cursor, page, c.now)
+			m.Apply(&changes)
+			more = changes.More
+		}
+	}
+	// What changes with the clock alone is refreshed only with the next event.
+	facts := func(m *model.Mirror) map[any]string {
+		rows := map[any]string{}
+		for key, r := range m.Rows {
+			rows[key] = fmt.Sprint(r.State, r.Spent, r.Budget, r.Reserved, r.Steps, r.Approvals, r.HeldBy, r.HoldUntil, r.Obeyed, r.Agent)
+		}
+		for key, g := range m.Groups {
+			rows[key] = fmt.Sprint(g.Paused)
+		}
+		return rows
+	}
+	eachSeed(t, func(c chaos) {
+		var mirrors [2]model.Mirror
+		for range 500 {
+			c.move()
+			if c.IntN(5) == 0 {
+				var fresh model.Mirror
+				m := &mirrors[c.IntN(2)]
+				catchUp(c, m, 1+c.IntN(5))
+				catchUp(c, &fresh, 1000)
+				if got, want := facts(m), facts(&fresh); !reflect.DeepEqual(got, want) {
+					c.Fatalf("mirror has\n%v\nwant\n%v", got, want)
+				}
+			}
+		}
+	})
+}
+
+func TestWindowAgreesWithAList(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, s := range []span{lastMinute, lastHour, utcDay} {
+		var w window
+		added := map[model.Time]int64{}
+		now := model.Time(1000 * model.Day)
+		for range 2000 {
+			now += model.Time(r.Int64N(int64(s.width) * pick(r, 1, 1, 1, 3, 2*s.slots)))
+			at, n := now-model.Time(r.Int64N(int64(s.width)*pick(r, 1, s.slots+2))), r.Int64N(100)
+			w.add(s, at, n)
+			added[at] += n
+			var want int64
+			for at, n := range added {
+				if s.slot(at) > s.slot(now)-s.slots {
+					want += n
+				}
+			}
+			same(t, "sum", w.sum(s, now), want)
+			if freed := now.Add(w.frees(s, now, want/2)); w.sum(s, freed) > want/2 || freed > now && w.sum(s, freed-1) <= want/2 {
+				t.Fatalf("frees is wrong by its own sum, at %d", now)
+			}
+		}
+	}
+}
+
+func TestLongSessionStaysBoundedAndKeepsItsPeak(t *testing.T) {
+	w := newWorld(t, "preset: loops")
+	for n := 1; n <= 5000; n++ {
+		context := 1000
+		if n == 777 {
+			context = 90_000
+		}
+		w.send("'session':'s','cost_usd':0.01,'usage':{'input_tokens':%d}", context)
+	}
+	curve := w.show("s").Curve
+	var peak, widest int32
+	for i, point := range curve[1:] {
+		peak, widest = max(peak, point.Context), max(widest, point.Step-curve[i].Step)
+	}
+	if len(curve) > maxPoints || peak != 90_000 || widest > 250 || curve[len(curve)-1].Spent != 50*model.Dollar {
+		t.Fatalf("%d points, peak %d, widest gap %d", len(curve), peak, widest)
+	}
+}
+
+func TestIDSetRemembersTheLatest(t *testing.T) {
+	var set idSet
+	for id := range uint64(MaxRemembered + 10) {
+		same(t, "new", set.add(id), true)
+	}
+	same(t, "repeat", set.add(10), false)
+	same(t, "oldest", set.has(9), false)
+	same(t, "size", len(set.index), MaxRemembered)
+}
