@@ -36,6 +36,7 @@ func (c *Core) apply(s *session, effect *model.Effect, e *model.Event) {
 		c.release(s, effect.ID)
 	case model.EffectClosing:
 		s.Closed, s.Closing = true, effect.ID
+		c.shift(s)
 	case model.EffectRunTool:
 		s.runTool(&e.Tools[0], c.Now)
 		if e.ID != "" {

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/reins-guard/reins/model"
@@ -39,7 +40,8 @@ func (c *curve) extend(step int) {
 // thin merges the older points into even buckets, keeping each one's peaks.
 func (c *curve) thin() {
 	old := len(*c) - exactPoints
-	stride := int32(c.steps()/(maxPoints/2) + 1)
+	// Strides that double keep the buckets of one thinning inside those of the next.
+	stride := int32(1) << bits.Len(uint(c.steps()/(maxPoints*3/4)))
 	kept := (*c)[:1]
 	for _, point := range (*c)[1:old] {
 		last := &kept[len(kept)-1]

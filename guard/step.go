@@ -60,11 +60,13 @@ func (c *Core) absorbStep(s *session, in *Input, r *model.Record) {
 func (c *Core) count(s *session, e *model.Event, r *model.Record, reserved bool) {
 	// A call that was admitted before the stop is not the closing one.
 	if h := s.hold(); h.closing && !reserved {
-		c.touch(h.on)
+		c.shift(h.on)
 		h.on.Closed = true
 	}
 	if s.Used.Steps == 0 {
-		s.Curve = nil // it held its descendants' steps
+		// It is no longer a mere group of its descendants, whose steps made its curve.
+		s.Curve = nil
+		c.shift(s)
 	}
 	c.Steps++
 	s.Used.Steps++
@@ -114,6 +116,7 @@ func (c *Core) amend(s *session, known *call, e *model.Event, r *model.Record) {
 func (c *Core) absorbFailure(s *session, e *model.Event, r *model.Record) {
 	for a := s; a != nil && e.Call != ""; a = a.parent {
 		if a.Closing == e.Call && !s.Seen.has(hashID(idCall, e.Call)) {
+			c.shift(a)
 			a.Closed, a.Closing = false, ""
 		}
 	}

@@ -170,10 +170,8 @@ func (s *session) take(e *model.Event, t *model.Tool, next *round) *model.Tool {
 	s.Late = s.Late || !next.NewStep
 	s.countTool(&known)
 	if repeatable {
-		s.Seen.add(hashID(idResult, scope, t.ID))
-		if scope == "" && known.Call != "" {
-			s.Seen.add(hashID(idResult, known.Call, t.ID))
-		}
+		s.Seen.add(hashID(idResult, "", t.ID))
+		s.Seen.add(hashID(idResult, cmp.Or(scope, known.Call), t.ID))
 	} else if next.NewStep && e.Call != "" {
 		s.Seen.add(hashID(idResult, e.Call, t.Name, string(t.Args), string(t.Result)))
 	}
