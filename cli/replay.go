@@ -53,6 +53,10 @@ from files, folders or standard input (-). It needs no server, and nothing leave
 		if err != nil {
 			return err
 		}
+		if len(report.Sessions) == 0 {
+			remark(cmd, "No sessions were found.")
+			return partial
+		}
 		p := newPrinter(cmd)
 		if *asJSON {
 			return errors.Join(printJSON(p, report.Sessions...), partial)
@@ -64,10 +68,6 @@ from files, folders or standard input (-). It needs no server, and nothing leave
 }
 
 func printReplay(p *printer, report *replay.Report, all bool) {
-	if len(report.Sessions) == 0 {
-		p.line("No sessions were found.")
-		return
-	}
 	var stopped, successes, lost int
 	var rows []*replay.Session
 	for _, s := range report.Sessions {

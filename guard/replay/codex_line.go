@@ -48,7 +48,9 @@ func parseCodex(data []byte) item {
 	case "turn_context":
 		line.readTurn(gjson.GetBytes(data, "payload"))
 	case "event_msg":
-		line.readEvent(gjson.GetBytes(data, "payload"))
+		if err := line.readEvent(gjson.GetBytes(data, "payload")); err != nil {
+			return item{err: err}
+		}
 	case "response_item":
 		line.readItem(gjson.GetBytes(data, "payload"))
 	case "":
@@ -76,23 +78,39 @@ func (l *codexLine) readTurn(payload gjson.Result) {
 	l.kind, l.id, l.model = codexTurn, field(payload, "turn_id"), field(payload, "model")
 }
 
-func (l *codexLine) readEvent(payload gjson.Result) {
+func (l *codexLine) readEvent(payload gjson.Result) error {
 	switch payload.Get("type").Str {
 	case "task_started":
 		l.readTurn(payload)
 	case "user_message":
 		l.kind, l.text = codexPrompt, model.Headline(payload.Get("message").Str)
 	case "token_count":
-		last := payload.Get("info.last_token_usage")
-		if !last.IsObject() {
-			return
-		}
-		total := payload.Get("info.total_token_usage")
-		l.kind, l.total = codexUsage, total.Get("input_tokens").Int()+total.Get("output_tokens").Int()
-		l.usage = &model.Usage{Input: last.Get("input_tokens").Int(), Output: last.Get("output_tokens").Int()}
-		l.usage.Cached = min(last.Get("cached_input_tokens").Int(), l.usage.Input)
-		l.usage.Reasoning = min(last.Get("reasoning_output_tokens").Int(), l.usage.Output)
+		return l.readUsage(payload.Get("info"))
 	}
+	return nil
+}
+
+func (l *codexLine) readUsage(info gjson.Result) error {
+	if !info.Get("last_token_usage").IsObject() {
+		return nil // the line is about rate limits
+	}
+	type tokens struct {
+		Input     int64 `json:"input_tokens"`
+		Cached    int64 `json:"cached_input_tokens"`
+		Output    int64 `json:"output_tokens"`
+		Reasoning int64 `json:"reasoning_output_tokens"`
+	}
+	var counts struct {
+		Last  tokens `json:"last_token_usage"`
+		Total tokens `json:"total_token_usage"`
+	}
+	if err := model.Unmarshal([]byte(info.Raw), &counts); err != nil {
+		return model.DecodeRefusal(err)
+	}
+	last := counts.Last
+	l.kind, l.total = codexUsage, counts.Total.Input+counts.Total.Output
+	l.usage = &model.Usage{Input: last.Input, Cached: min(last.Cached, last.Input), Output: last.Output, Reasoning: min(last.Reasoning, last.Output)}
+	return nil
 }
 
 func (l *codexLine) readItem(payload gjson.Result) {

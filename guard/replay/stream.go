@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"iter"
 	"runtime"
 
@@ -133,8 +134,8 @@ func (f *format) read(b block, prepare func(*item)) batch {
 	items := make([]item, 0, min(count+1, len(b.data)/64))
 	for number, line := range b.lines() {
 		it := f.parse(line)
-		if it.err != nil && line[len(line)-1] != '\n' && f.joiner != nil && !gjson.ValidBytes(line) {
-			it.err, it.harmless = errHalfWritten, true
+		if it.err != nil {
+			f.diagnose(&it, line)
 		}
 		if it != (item{}) {
 			it.line = number
@@ -148,6 +149,19 @@ func (f *format) read(b block, prepare func(*item)) batch {
 		prepareAll(items, prepare)
 	}
 	return batch{items, b.bytes}
+}
+
+// diagnose names the usual causes of a bad line better than its parser can.
+func (f *format) diagnose(it *item, line []byte) {
+	switch trimmed := bytes.TrimSpace(line); {
+	case trimmed[0] == '[' || string(trimmed) == "{":
+		it.err = errors.New("a trace has one whole JSON object on each line; `jq -c '.[]'` makes that of a list, and `jq -c .` of indented objects")
+	case bytes.Contains(trimmed, []byte("}\r{")):
+		it.err = errors.New("lines end with a carriage return alone; save the file with LF or CRLF line ends")
+	case !bytes.HasSuffix(line, []byte("\n")) && errors.Is(model.Unmarshal(line, new(struct{})), io.ErrUnexpectedEOF):
+		// Another program may be in the middle of writing it. Our own exports are whole.
+		it.err, it.harmless = errHalfWritten, f.joiner != nil
+	}
 }
 
 // join starts a job for each parsed batch, which checks and prepares the events that it completed.
