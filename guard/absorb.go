@@ -52,7 +52,10 @@ func (s *session) describe(e *model.Event) {
 	if e.Model != "" && e.Model != s.Model && (e.Type == model.EventStep || s.Model == "") {
 		s.Model = e.Model
 	}
-	s.Proxied = s.Proxied || e.Via == model.ViaProxy
+	// A session can be taken up again without the proxy, so each turn must show that it is still there.
+	if e.Via == model.ViaProxy || e.Via == model.ViaHook && e.Type == model.EventInput {
+		s.Proxied = e.Via == model.ViaProxy
+	}
 	if len(e.Labels) == 0 || maps.Equal(e.Labels, s.Labels) {
 		return
 	}

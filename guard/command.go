@@ -42,7 +42,7 @@ func (c *Core) Command(cmd *model.Command, now model.Time) (model.Receipt, error
 
 // repeat answers a command that was delivered twice.
 func (c *Core) repeat(cmd *model.Command, first *model.AuditEntry) (model.Receipt, error) {
-	if first.Verb != cmd.Verb || first.Grant != cmd.Grant {
+	if !sameCommand(cmd, first) {
 		return model.Receipt{}, model.RefuseField(model.CodeInvalid, "id", "%q was already used for another command: %s", cmd.ID, first.Result)
 	}
 	receipt := model.Receipt{ID: cmd.ID, Message: first.Result}
@@ -52,6 +52,19 @@ func (c *Core) repeat(cmd *model.Command, first *model.AuditEntry) (model.Receip
 		}
 	}
 	return receipt, nil
+}
+
+func sameCommand(cmd *model.Command, first *model.AuditEntry) bool {
+	if first.Verb != cmd.Verb || first.Grant != cmd.Grant || first.Outcome != cmd.Outcome ||
+		first.Tenant != cmd.Tenant || first.Agent != cmd.Agent || first.Approval != cmd.Approval {
+		return false
+	}
+	// The entry has full names, and of a long list only the first ones.
+	return len(first.Sessions) == auditTargets || !slices.ContainsFunc(cmd.Sessions, func(named model.Key) bool {
+		return !slices.ContainsFunc(first.Sessions, func(key model.Key) bool {
+			return key == named || named.Tenant == "" && (named.Session == key.Session || named.Session == key.String())
+		})
+	})
 }
 
 func (s *session) result(changed bool) model.Result {

@@ -22,6 +22,9 @@ func (c *Core) Show(key model.Key, now model.Time) (model.Detail, error) {
 		Granted: s.Granted, Pending: s.appendPending(nil), Room: j.room(s, &next),
 		Checkpoint: s.Checkpoint != nil, Policy: c.policy.ID, Batch: s.Batch,
 	}
+	if g := s.hold().group; g != nil {
+		d.PausedWith = g.GroupKey
+	}
 	d.Suggested, d.SuggestedSteps = j.suggest(s, &next)
 	return d, nil
 }

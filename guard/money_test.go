@@ -75,6 +75,9 @@ func TestRepeatsCountOnce(t *testing.T) {
 
 	_, err := w.tryCommand(model.Command{ID: "g1", Verb: model.VerbKill}, "s")
 	same(t, "an id reused for another command", model.CodeOf(err), model.CodeInvalid)
+	w.send("'session':'other'")
+	_, err = w.tryCommand(grant, "other")
+	same(t, "an id reused for another session", model.CodeOf(err), model.CodeInvalid)
 }
 
 func TestStepsOfOneCallAreOneStep(t *testing.T) {
@@ -210,4 +213,7 @@ func TestHookStepsAreIgnoredBesideTheProxy(t *testing.T) {
 	w.send("'session':'s','via':'proxy','type':'check','tools':[{'id':'t','result':'a'}]")
 	d := w.show("s")
 	same(t, "counted", [3]int{d.Steps, d.ToolCalls, int(d.Spent / model.Cent)}, [3]int{1, 1, 10})
+
+	w.send("'session':'s','via':'hook','type':'input'")
+	same(t, "a turn without the proxy", w.send("'session':'s','via':'hook','call':'h2','cost_usd':0.1").Spent, 20*model.Cent)
 }

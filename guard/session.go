@@ -114,6 +114,8 @@ type hold struct {
 	trip  *model.Trip
 	// on is the session that is held in its own right; nil under a group's pause.
 	on *session
+	// group is the one that an operator paused.
+	group *group
 	// closing is set when a stopped session may still make its last call.
 	closing bool
 }
@@ -143,14 +145,14 @@ func (s *session) hold() hold {
 	}
 	for a := s; a != nil; a = a.parent {
 		if a.State != model.Running {
-			consider(hold{a.State, a.Trip, a, a.State == model.Stopped && !a.Closed && s.closesFor(a)})
+			consider(hold{state: a.State, trip: a.Trip, on: a, closing: a.State == model.Stopped && !a.Closed && s.closesFor(a)})
 		}
 		if a.agent.Pause != nil {
-			consider(hold{state: model.Paused, trip: a.agent.Pause})
+			consider(hold{state: model.Paused, trip: a.agent.Pause, group: a.agent})
 		}
 	}
 	if s.tenant.Pause != nil {
-		consider(hold{state: model.Paused, trip: s.tenant.Pause})
+		consider(hold{state: model.Paused, trip: s.tenant.Pause, group: s.tenant})
 	}
 	return worst
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -34,8 +35,9 @@ func (t *Time) UnmarshalJSON(data []byte) error {
 	if string(data) == "null" {
 		return nil
 	}
+	// RFC 3339 allows a space for the T, and Python prints one.
 	var std time.Time
-	if std.UnmarshalJSON(data) != nil || std.Year() < 1970 || std.Year() > 2200 {
+	if std.UnmarshalJSON(bytes.Replace(data, []byte(" "), []byte("T"), 1)) != nil || std.Year() < 1970 || std.Year() > 2200 {
 		return errors.New(`must be an RFC 3339 time with a zone, from 1970 to 2200, such as "2026-01-31T09:00:00Z"`)
 	}
 	*t = At(std)
