@@ -30,7 +30,7 @@ func readEnvironment(cmd *cobra.Command) error {
 	ownGuard := (cmd.GroupID == sectionRead || cmd.GroupID == sectionAct) && flags.Changed("data")
 	var problems []error
 	flags.VisitAll(func(flag *pflag.Flag) {
-		variable := "REINS_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		variable := variableOf(flag)
 		values := []string{os.Getenv(variable)}
 		if values[0] == "" || flag.Changed || !readsEnvironment(flag) || ownGuard && flag.Name == "server" {
 			return
@@ -46,6 +46,10 @@ func readEnvironment(cmd *cobra.Command) error {
 		flag.Changed = true
 	})
 	return errors.Join(problems...)
+}
+
+func variableOf(flag *pflag.Flag) string {
+	return "REINS_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 }
 
 func readsEnvironment(flag *pflag.Flag) bool {

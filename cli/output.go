@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
@@ -70,6 +71,20 @@ func newPrinter(cmd *cobra.Command) *printer {
 // line prints one line, in which nothing can act on the terminal.
 func (p *printer) line(format string, args ...any) {
 	fmt.Fprintln(p, strings.TrimRight(model.Printable(fmt.Sprintf(format, args...)), " "))
+}
+
+const labelWidth = 12
+
+// field prints a label and its value, wrapped under itself to fit. It prints nothing for an empty value.
+func (p *printer) field(label, value string) {
+	value = model.Printable(value)
+	if p.width > 2*labelWidth {
+		value = ansi.Wrap(value, p.width-labelWidth, "")
+	}
+	for part := range strings.Lines(value) {
+		p.line("%-*s%s", labelWidth, label, strings.TrimSuffix(part, "\n"))
+		label = ""
+	}
 }
 
 // printJSON prints each item as a line and flushes.
