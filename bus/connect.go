@@ -58,7 +58,7 @@ func (c Config) route(role Role) (url string, options []nats.Option, err error) 
 	}
 	at, running := c.Running()
 	switch {
-	case c.Server != "" && (!running || hostPort(c.Server) != hostPort(at.NATS)):
+	case c.Server != "" && !c.NamesEmbedded():
 		return c.Server, nil, nil
 	case c.Server == "" && !running && c.Data == "" && (role == RoleAgent || c.hasCredentials()):
 		return "nats://" + DefaultListen, nil, nil // perhaps another user's, or not started yet
@@ -80,6 +80,12 @@ func (c Config) route(role Role) (url string, options []nats.Option, err error) 
 		return c.Server, options, nil
 	}
 	return at.NATS, options, nil
+}
+
+// NamesEmbedded reports whether Server is the address of the server that holds the data folder.
+func (c Config) NamesEmbedded() bool {
+	at, running := c.Running()
+	return running && hostPort(c.Server) == hostPort(at.NATS)
 }
 
 // folderDialer looks the address up for each attempt, since a restarted server may have another port.

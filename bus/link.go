@@ -113,7 +113,10 @@ func (l *Link) send(given *model.Event, done func(model.Verdict, error)) (uint64
 		return 0, err
 	}
 	e.Tenant = cmp.Or(given.Tenant, l.Tenant())
-	e.Clip()
+	// An approval is bound to a call's whole arguments, so those are sent whole if they can be.
+	if e.Type != model.EventTool || int64(len(e.Tools[0].Args)) > min(l.conn.MaxPayload(), model.MaxEventBytes)/2 {
+		e.Clip()
+	}
 	if l.patient && e.ID == "" && e.Type != model.EventStatus {
 		e.ID = rand.Text()
 	}

@@ -40,6 +40,8 @@ type Fleet struct {
 	Policy string           `json:"policy"`
 	// Problems are set by the service: a policy file that did not load, a full disk.
 	Problems []string `json:"problems,omitzero"`
+	// Refused counts the events since the guard started whose refusal had no reply to go in, such as a malformed published one.
+	Refused int64 `json:"refused_events,omitzero"`
 }
 
 // BurnSlot is the width of one sample of Fleet.BurnCurve.

@@ -1,0 +1,81 @@
+package embedded
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/reins-guard/reins/bus"
+	"github.com/reins-guard/reins/bus/access"
+	"github.com/reins-guard/reins/model"
+)
+
+// ErrFolderInUse says that another process holds the data folder.
+var ErrFolderInUse = errors.New("the data folder is in use")
+
+// takeFolder makes the data folder this process's alone, and gives it a secret if it has none.
+func takeFolder(path string) (*flock.Flock, error) {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make the data folder: %w", err)
+	}
+	// A client that looks whether a server is running holds the lock for an instant.
+	ctx, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
+	defer cancel()
+	lock := flock.New(filepath.Join(path, bus.LockFile))
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		holder := "another reins"
+		if at, running := (bus.Config{Data: path}).Running(); running {
+			holder = fmt.Sprintf("the reins with process id %d, at %s", at.PID, at.NATS)
+		}
+		return nil, fmt.Errorf("%w: %s is held by %s\nWatch that one with `reins --data %s`, stop it, or give this one its own folder with --data DIR",
+			ErrFolderInUse, path, holder, path)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot lock the data folder: %w", err)
+	}
+	forgetAddresses(path)
+
+	secret := filepath.Join(path, bus.SecretFile)
+	info, err := os.Stat(secret)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() < 16:
+		err = access.WritePrivate(secret, []byte(rand.Text()))
+	case err == nil:
+		err = os.Chmod(secret, 0o600) // a restored backup may have loosened it
+	}
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return lock, nil
+}
+
+func forgetAddresses(folder string) {
+	_ = os.Remove(filepath.Join(folder, bus.AddressesFile)) // mostly absent; clients believe it only under the lock
+}
+
+// Announce tells clients that know only the data folder where to connect. Call it once the guard is deciding.
+func (s *Server) Announce(httpURL string) error {
+	data, err := model.Marshal(bus.Addresses{NATS: s.url, HTTP: httpURL, PID: os.Getpid()})
+	if err != nil {
+		return err
+	}
+	return access.WritePrivate(filepath.Join(s.folder, bus.AddressesFile), data)
+}
+
+// diskReserve is kept free for kills, and because NATS stops storing once a write has failed.
+const diskReserve = 64 << 20
+
+// Room is an error while the disk is too full to take new spend.
+func (s *Server) Room() error {
+	free, size := diskSpace(s.folder)
+	if need := min(diskReserve, size/8); free < need {
+		return fmt.Errorf("the disk that holds %s is full, so new spend is refused until %d MiB are free", s.folder, need>>20+1)
+	}
+	return nil
+}

@@ -1,0 +1,184 @@
+// Package embedded runs a NATS server with JetStream inside the process, on a data folder that it holds alone.
+package embedded
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/reins-guard/reins/bus"
+	"github.com/reins-guard/reins/bus/access"
+	"github.com/reins-guard/reins/model"
+)
+
+// Options says where the server keeps its data and listens.
+type Options struct {
+	Data string
+	// Listen is host:port; port 0 takes any free one.
+	Listen string
+	// TLS, if set, is required of clients on other machines.
+	TLS *tls.Config
+	Log *slog.Logger
+}
+
+// Server is a running NATS server.
+type Server struct {
+	folder  string
+	lock    *flock.Flock
+	door    *access.Door
+	tokens  map[bus.Role]string
+	address *net.TCPAddr
+	url     string
+	tls     *tls.Config
+	log     *slog.Logger
+
+	current  atomic.Pointer[run]
+	stop     context.CancelFunc
+	watching sync.WaitGroup
+}
+
+// run is the NATS server from one start to its shutdown.
+type run struct {
+	nats   *server.Server
+	porter *porter
+	log    *serverLog
+}
+
+// Start returns once the server takes connections.
+func Start(o Options) (_ *Server, err error) {
+	s := &Server{folder: bus.Config{Data: o.Data}.Folder(), tls: o.TLS, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler))}
+	if s.lock, err = takeFolder(s.folder); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.lock.Close())
+		}
+	}()
+	// The guard's token never leaves this process, so nothing outside it can write the journal.
+	s.tokens = map[bus.Role]string{bus.RoleGuard: bus.LocalToken(rand.Text(), bus.RoleGuard)}
+	for _, role := range []bus.Role{bus.RoleOwner, bus.RoleAgent} {
+		if s.tokens[role], err = (bus.Config{Data: s.folder}).LocalToken(role); err != nil {
+			return nil, err
+		}
+	}
+	listen := cmp.Or(o.Listen, bus.DefaultListen)
+	if s.door, err = access.NewDoor(s.folder, listen, s.tokens[bus.RoleGuard], s.tokens[bus.RoleOwner], s.tokens[bus.RoleAgent]); err != nil {
+		return nil, err
+	}
+	if s.address, err = net.ResolveTCPAddr("tcp", listen); err != nil {
+		return nil, err
+	}
+	if s.address.Port != 0 {
+		// NATS would find out only after it has opened the store, and say less.
+		probe, err := access.Listen(listen, "--listen")
+		if err != nil {
+			return nil, err
+		}
+		_ = probe.Close() // nothing was accepted
+	}
+	if err := s.start(); err != nil {
+		return nil, err
+	}
+	s.address, _ = s.current.Load().nats.Addr().(*net.TCPAddr)
+	s.url = access.LocalURL("nats", s.address)
+	if !s.door.Loopback() && s.tls == nil {
+		s.log.Warn("NATS takes tokens from other machines without TLS; give --serve-cert and --serve-key unless the network is private")
+	}
+	var ctx context.Context
+	ctx, s.stop = context.WithCancel(context.Background())
+	s.watching.Go(func() { s.watch(ctx) })
+	return s, nil
+}
+
+func (s *Server) start() (err error) {
+	r := &run{
+		porter: &porter{door: s.door, needTLS: s.tls != nil, inside: map[uint64]string{}},
+		log:    &serverLog{log: s.log, fatal: make(chan error, 1)},
+	}
+	options := &server.Options{
+		ServerName: "reins", Port: cmp.Or(s.address.Port, server.RANDOM_PORT), NoSigs: true,
+		// Above the limit on events, so that the guard refuses a large one in words and NATS does not hang up.
+		MaxPayload: 2 * model.MaxEventBytes,
+		JetStream:  true, StoreDir: s.folder, DisableJetStreamBanner: true,
+		// NATS's default, a sync every two minutes, loses acknowledged writes on power loss.
+		SyncAlways: true,
+		// Retention and Room bound the store; NATS's own limits are fixed at start-up by what was free then.
+		JetStreamMaxStore: 1 << 60, JetStreamMaxMemory: 1 << 40,
+		CustomClientAuthentication: r.porter, AuthTimeout: 10,
+		TLSConfig: s.tls, AllowNonTLS: s.tls != nil, TLSTimeout: 10,
+	}
+	if s.address.IP != nil {
+		options.Host = s.address.IP.String()
+	}
+	if r.nats, err = server.NewServer(options); err != nil {
+		return fmt.Errorf("starting NATS: %w", err)
+	}
+	r.nats.SetLogger(r.log, false, false)
+	r.nats.Start()
+	for !r.nats.ReadyForConnections(time.Millisecond) {
+		select {
+		case err := <-r.log.fatal:
+			r.nats.Shutdown()
+			return fmt.Errorf("starting NATS on %s: %w", s.folder, err)
+		default:
+		}
+	}
+	s.current.Store(r)
+	return nil
+}
+
+// watch applies revocations, and starts NATS again once the disk has room: after a failed write it stores nothing more.
+func (s *Server) watch(ctx context.Context) {
+	for ticks := time.Tick(time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+		r := s.current.Load()
+		r.porter.evict(r.nats)
+		if r.nats.Running() && r.nats.JetStreamEnabled() && !r.log.storeEnded.Load() || s.Room() != nil {
+			continue
+		}
+		s.log.Warn("restarting NATS, whose store stopped after a failed write")
+		r.nats.Shutdown()
+		r.nats.WaitForShutdown()
+		if err := s.start(); err != nil {
+			s.log.Error("NATS did not restart", "error", err)
+		}
+	}
+}
+
+// URL is where programs on this machine connect.
+func (s *Server) URL() string { return s.url }
+
+// InProcessConn implements nats.InProcessConnProvider.
+func (s *Server) InProcessConn() (net.Conn, error) { return s.current.Load().nats.InProcessConn() }
+
+// Config connects this process without a socket, as bus.RoleGuard, bus.RoleOwner or bus.RoleAgent.
+func (s *Server) Config(role bus.Role) bus.Config {
+	return bus.Config{Data: s.folder, InProcess: s, Token: s.tokens[role]}
+}
+
+// Close stops the server and releases the folder.
+func (s *Server) Close() {
+	s.stop()
+	s.watching.Wait()
+	forgetAddresses(s.folder)
+	r := s.current.Load()
+	r.nats.Shutdown()
+	r.nats.WaitForShutdown()
+	_ = s.lock.Close() // the process's end releases it too
+}

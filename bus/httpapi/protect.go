@@ -1,0 +1,50 @@
+package httpapi
+
+import (
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+
+	"github.com/reins-guard/reins/bus"
+	"github.com/reins-guard/reins/bus/access"
+	"github.com/reins-guard/reins/model"
+)
+
+// admit keeps out web pages and strangers. It returns the request without its token,
+// which must not reach a provider, and with the token's tenant.
+func admit(door *access.Door, w http.ResponseWriter, r *http.Request) (*http.Request, bool) {
+	token := strings.TrimSpace(r.Header.Get(bus.TokenHeader))
+	r.Header.Del(bus.TokenHeader)
+	// Browsers set these on what a page sends, and a page cannot remove them.
+	if site := r.Header.Get("Sec-Fetch-Site"); r.Header.Get("Origin") != "" || site != "" && site != "none" {
+		refuse(w, model.Refuse(model.CodeForbidden, "web pages may not call reins: the request has an Origin or Sec-Fetch-Site header"))
+		return nil, false
+	}
+	who, ok := door.Admit(token)
+	switch {
+	case !ok && token == "":
+		write(w, http.StatusUnauthorized, bus.Refuse(model.Refuse(model.CodeForbidden, "send a token from `reins access add` in %s", bus.TokenHeader)).JSON())
+	case !ok:
+		write(w, http.StatusUnauthorized, bus.Refuse(model.Refuse(model.CodeForbidden, "the token in %s is unknown or revoked", bus.TokenHeader)).JSON())
+	case token == "" && !localName(r.Host):
+		refuse(w, model.Refuse(model.CodeForbidden, "without a token, call reins as localhost or by IP address, not as %.80q", r.Host))
+	case who.Role == bus.RoleTenant:
+		return r.WithContext(bus.BindTenant(r.Context(), who.Name)), true
+	default:
+		return r, true
+	}
+	return nil, false
+}
+
+// localName reports whether no web site can own the name. One that could might point it at this machine.
+func localName(host string) bool {
+	if name, _, err := net.SplitHostPort(host); err == nil {
+		host = name
+	}
+	if _, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
+		return true
+	}
+	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	return host == "" || host == "localhost" || host == "host.docker.internal" || strings.HasSuffix(host, ".localhost")
+}

@@ -1,0 +1,229 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/reins-guard/reins/bus"
+	"github.com/reins-guard/reins/model"
+)
+
+const (
+	// batchBytes closes a batch at half of NATS's default payload limit. A larger record goes alone.
+	batchBytes = 512 << 10
+	// maxWaiting bounds the answers behind one batch, since those that store nothing never fill it.
+	maxWaiting = 4096
+	// recordSlack is room for what the guard adds to an event or a command, and for NATS's headers.
+	recordSlack = 32 << 10
+)
+
+// batch is one journal message and all that must wait for it.
+type batch struct {
+	records bus.BatchWriter
+	// fenced has it written even without records, to prove that this guard still leads.
+	fenced bool
+	seq    uint64 // 0 if there is nothing to write
+	steps  bus.StepCursor
+
+	outputs  []output
+	barriers []chan struct{}
+}
+
+// output is a verdict to publish, the answer to a job, or both.
+type output struct {
+	published *model.Verdict
+	job       *job
+	answer    bus.Answer
+}
+
+func (b *batch) empty() bool {
+	return b.records.Len() == 0 && len(b.outputs) == 0 && len(b.barriers) == 0
+}
+
+// batches is what has been decided and not yet written. The term's lock guards it.
+type batches struct {
+	open   *batch
+	sealed []*batch
+	next   uint64 // the journal sequence that the open batch will have
+	over   bool   // the writer has gone
+	// work wakes the writer, and room the deciders.
+	work, room sync.Cond
+	spare      sync.Pool
+}
+
+func (b *batches) init(mu *sync.Mutex, next uint64) {
+	b.open, b.next, b.work.L, b.room.L = new(batch), next, mu, mu
+	b.spare.New = func() any { return new(batch) }
+}
+
+func (t *term) seal() {
+	b := t.open
+	if b.steps = t.steps; b.fenced || b.records.Len() > 0 {
+		b.seq = t.next
+		t.next++
+	}
+	t.sealed = append(t.sealed, b)
+	t.open, _ = t.spare.Get().(*batch)
+	t.work.Signal()
+}
+
+// file moves the core's new records into the batches, and keeps them in one if they fit.
+func (t *term) file() {
+	records := t.core.Take()
+	total := 0
+	for i := range records {
+		total += recordWeight(&records[i])
+	}
+	if t.open.records.Len() > 0 && t.open.records.Len()+total > batchBytes || len(t.open.outputs) >= maxWaiting {
+		t.seal()
+	}
+	for i := range records {
+		r := &records[i]
+		if !r.Transient {
+			if size := t.open.records.Len(); size > 0 && size+recordWeight(r) > batchBytes {
+				t.seal()
+			}
+			t.core.File(r, t.next)
+			if err := t.open.records.Add(r); err != nil {
+				t.end(fmt.Errorf("a record cannot be stored: %w", err))
+			}
+		}
+		if r.Verdict != nil {
+			t.open.outputs = append(t.open.outputs, output{published: r.Verdict})
+			t.open.fenced = t.lease != nil
+		}
+	}
+	if len(records) > 0 {
+		t.work.Signal()
+	}
+}
+
+// recordWeight is about the size of a stored record, and never much less.
+func recordWeight(r *model.Record) int {
+	return 512 + eventWeight(r.Event) + commandWeight(r.Command)
+}
+
+func eventWeight(e *model.Event) int {
+	if e == nil {
+		return 0
+	}
+	n := len(e.State) + len(e.Text) + len(e.Task) + len(e.Labels)*2*model.MaxName
+	for i := range e.Tools {
+		tool := &e.Tools[i]
+		n += 96 + len(tool.ID) + len(tool.Name) + len(tool.Args) + len(tool.Result)
+	}
+	return n
+}
+
+func commandWeight(c *model.Command) int {
+	if c == nil {
+		return 0
+	}
+	n := len(c.Hint) + len(c.Why) + len(c.Task)
+	for _, key := range c.Sessions {
+		n += 24 + len(key.Tenant) + len(key.Session)
+	}
+	return n
+}
+
+// fits refuses, before it is decided, what no journal message could hold.
+func (t *term) fits(what string, weight int) error {
+	if limit := t.store.maxMessage - recordSlack; weight > limit {
+		return model.RefuseField(model.CodeTooLarge, what, "would take %d bytes to store; this NATS server's max_payload allows %d", weight, limit)
+	}
+	return nil
+}
+
+// barrier returns a channel that closes once all that has been decided is durable.
+func (t *term) barrier(fenced bool) <-chan struct{} {
+	durable := make(chan struct{})
+	t.open.barriers = append(t.open.barriers, durable)
+	t.open.fenced = t.open.fenced || fenced
+	t.work.Signal()
+	return durable
+}
+
+func (t *term) await(ctx context.Context, durable <-chan struct{}) error {
+	select {
+	case <-durable:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// write stores batch after batch. The next is being decided, and the last answered, meanwhile.
+func (t *term) write() {
+	written := make(chan *batch, 2)
+	var answering sync.WaitGroup
+	answering.Go(func() {
+		for b := range written {
+			t.answer(b)
+		}
+	})
+	context.AfterFunc(t.ctx, func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.work.Signal()
+	})
+
+	t.mu.Lock()
+	for t.ctx.Err() == nil {
+		if len(t.sealed) == 0 && t.open.empty() {
+			t.work.Wait()
+			continue
+		}
+		if len(t.sealed) == 0 {
+			t.seal()
+		}
+		b := t.sealed[0]
+		t.mu.Unlock()
+		err := t.commit(b)
+		if err == nil {
+			written <- b
+		}
+		t.mu.Lock()
+		if err != nil {
+			t.end(err)
+			break
+		}
+		t.sealed = t.sealed[:copy(t.sealed, t.sealed[1:])]
+		t.room.Broadcast()
+	}
+	lost := append(t.sealed, t.open) //nolint:gocritic // both are replaced below
+	t.sealed, t.open, t.over = nil, new(batch), true
+	t.room.Broadcast()
+	t.mu.Unlock()
+
+	close(written)
+	answering.Wait()
+	for _, b := range lost {
+		for _, out := range b.outputs {
+			out.job.abandon()
+		}
+	}
+}
+
+func (t *term) commit(b *batch) error {
+	if b.seq == 0 {
+		return nil
+	}
+	data := b.records.Bytes(bus.BatchHeader{Writer: t.writer, Steps: b.steps})
+	if b.records.Len() > 0 || t.lease != nil {
+		t.tail.Add(batchWeight(data))
+	}
+	return t.append(data, b.seq)
+}
+
+func (t *term) append(data []byte, seq uint64) error {
+	start := time.Now()
+	err := t.store.append(t.ctx, t.store.journal, bus.JournalSubject, data, seq, func(err error) {
+		t.problems.set(problemJournal, fmt.Errorf("the journal cannot be written, so new spend is refused: %w", err))
+		t.blocked.Store(storageRefused(err) || time.Since(start) > bus.Patience)
+	})
+	t.blocked.Store(false)
+	t.problems.set(problemJournal, nil)
+	return err
+}

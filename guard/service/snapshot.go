@@ -1,0 +1,176 @@
+package service
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/reins-guard/reins/bus"
+	"github.com/reins-guard/reins/guard"
+)
+
+// A snapshot is a run of compressed parts, each after its length, cut into chunks and
+// closed by a manifest. Without its manifest it does not count.
+const (
+	snapshotPrefix  = "reins.snapshot."
+	manifestSubject = snapshotPrefix + "manifest"
+	chunkBytes      = 512 << 10
+)
+
+type manifest struct {
+	// Batch is the last journal batch that the snapshot covers.
+	Batch uint64         `json:"batch"`
+	Steps bus.StepCursor `json:"steps"`
+	// The chunks are the messages from First up to, but not including, End.
+	First uint64 `json:"first"`
+	End   uint64 `json:"end"`
+	// Bytes is the size before compression.
+	Bytes int64 `json:"bytes"`
+}
+
+func chunkSubject(first uint64) string {
+	return snapshotPrefix + "chunk." + strconv.FormatUint(first, 10)
+}
+
+// latestManifest is the zero manifest if there is no snapshot.
+func (st *store) latestManifest(ctx context.Context) (manifest, error) {
+	var m manifest
+	stored, err := st.snapshots.GetLastMsgForSubject(ctx, manifestSubject)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return m, nil
+	}
+	if err != nil {
+		return m, err
+	}
+	if err := bus.CheckFormat(stored.Data); err != nil {
+		return m, fmt.Errorf("snapshot: %w", err)
+	}
+	if err := bus.Decode(stored.Data[1:], &m); err != nil {
+		return m, fmt.Errorf("%w: the snapshot's manifest is damaged: %w", bus.ErrUnreadable, err)
+	}
+	return m, nil
+}
+
+func (st *store) readSnapshot(ctx context.Context, m manifest, core *guard.Core) error {
+	return inOrder(ctx, func(ctx context.Context, start func(task) error) error {
+		var rest []byte
+		for seq := m.First; seq < m.End; seq++ {
+			chunk, err := bus.Fetch(ctx, st.js, st.snapshots, seq)
+			if err != nil {
+				return fmt.Errorf("snapshot chunk %d: %w", seq, err)
+			}
+			for rest = append(rest, chunk.Data...); len(rest) >= 4; {
+				end := 4 + int(binary.LittleEndian.Uint32(rest))
+				if end > len(rest) {
+					break
+				}
+				if err := start(loadPart(rest[4:end], core)); err != nil {
+					return err
+				}
+				rest = rest[end:]
+			}
+		}
+		if len(rest) > 0 {
+			return fmt.Errorf("%w: the snapshot is cut short", bus.ErrUnreadable)
+		}
+		return nil
+	})
+}
+
+func loadPart(compressed []byte, core *guard.Core) task {
+	return func() (func() error, error) {
+		var part *guard.Part
+		data, err := s2.Decode(nil, compressed)
+		if err == nil {
+			part, err = guard.DecodePart(data)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%w: a part of the snapshot is damaged: %w", bus.ErrUnreadable, err)
+		}
+		return func() error { core.Load(part); return nil }, nil
+	}
+}
+
+// snapshot writes the state while verdicts go on, and calls begun once the state that it holds is durable.
+func (t *term) snapshot(ctx context.Context, begun func()) error {
+	// Every message is fenced from here, and the journal is fenced just after. So a
+	// guard that was frozen cannot put an old snapshot on top of a newer one.
+	info, err := t.store.info(ctx, snapshotStream)
+	if err != nil {
+		return err
+	}
+	m := manifest{First: info.State.LastSeq + 1}
+	t.mu.Lock()
+	durable := t.barrier(true)
+	m.Batch, m.Steps = t.next, t.steps
+	t.seal()
+	parts, tail := t.core.Snapshot(), t.tail.Load()
+	t.mu.Unlock()
+
+	if err = t.await(ctx, durable); err == nil {
+		begun()
+		err = t.writeChunks(ctx, parts, &m)
+	}
+	if err != nil {
+		t.mu.Lock()
+		parts.Abort()
+		t.mu.Unlock()
+		_ = t.store.snapshots.Purge(ctx, jetstream.WithPurgeSubject(chunkSubject(m.First)), jetstream.WithPurgeSequence(max(m.End, 2))) // else the next snapshot does
+		return err
+	}
+	body, err := bus.Encode(m)
+	if err != nil {
+		return err
+	}
+	if err := t.appendSnapshot(ctx, manifestSubject, append([]byte{bus.Format}, body...), m.End); err != nil {
+		return err
+	}
+	t.latest.Store(&m)
+	t.tail.Add(-tail)
+	if m.First == 1 {
+		return nil // NATS takes a purge up to 1 to mean everything
+	}
+	return t.store.snapshots.Purge(ctx, jetstream.WithPurgeSequence(m.First))
+}
+
+func (t *term) writeChunks(ctx context.Context, parts *guard.Snapshot, m *manifest) error {
+	var pending, compressed []byte
+	m.End = m.First
+	for done := false; !done; {
+		var part []byte
+		t.mu.Lock()
+		part, done = parts.Next()
+		t.mu.Unlock()
+		if len(part) > 0 {
+			m.Bytes += int64(len(part))
+			compressed = s2.Encode(compressed[:cap(compressed)], part)
+			pending = append(binary.LittleEndian.AppendUint32(pending, uint32(len(compressed))), compressed...)
+		}
+		for len(pending) >= chunkBytes || done && len(pending) > 0 {
+			n := min(len(pending), chunkBytes)
+			if err := t.appendSnapshot(ctx, chunkSubject(m.First), pending[:n], m.End); err != nil {
+				return err
+			}
+			pending, m.End = pending[:copy(pending, pending[n:])], m.End+1
+		}
+	}
+	return nil
+}
+
+func (t *term) appendSnapshot(ctx context.Context, subject string, data []byte, seq uint64) error {
+	if err := t.problems.get(problemDisk); err != nil {
+		return err
+	}
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	return t.store.append(ctx, t.store.snapshots, subject, data, seq, func(err error) {
+		if storageRefused(err) {
+			giveUp(err)
+		}
+	})
+}

@@ -1,0 +1,82 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/reins-guard/reins/bus"
+	"github.com/reins-guard/reins/model"
+)
+
+// readSteps queues the published events. It reads the stream from its start and skips what the
+// journal's cursor covers, because a server that lost writes gives their numbers to new events.
+func (t *term) readSteps(ctx context.Context) {
+	t.mu.Lock()
+	decided := t.steps
+	t.mu.Unlock()
+	created := createdAt(t.store.steps.CachedInfo())
+	for queued := false; ; {
+		err := bus.Follow(ctx, t.store.steps, jetstream.OrderedConsumerConfig{}, func(m bus.Stored) error {
+			step := bus.StepCursor{Stream: created, Seq: m.Seq, Time: model.At(m.Time)}
+			if decided.Covers(step) {
+				if !queued {
+					t.seenStep.Store(m.Seq)
+				}
+				return nil
+			}
+			for t.refusal() != nil { // they wait in their stream until the disk has room
+				if !sleep(ctx, 100*time.Millisecond) {
+					return ctx.Err()
+				}
+			}
+			decided, queued = bus.StepCursor{Stream: created, Seq: m.Seq, Time: max(step.Time, decided.Time)}, true
+			// A server whose clock is ahead must not move the guard's, which never goes back.
+			return t.queue.publish(&job{tenant: strings.TrimPrefix(m.Subject, bus.StepPrefix), data: m.Data, size: len(m.Data), came: min(step.Time, t.now()), step: step})
+		})
+		if !sleep(ctx, 200*time.Millisecond) {
+			return
+		}
+		t.problems.natsSaid(fmt.Errorf("reading published events: %w", err))
+	}
+}
+
+// awaitSteps waits, for at most patience, until the events published so far are decided.
+func (t *term) awaitSteps(ctx context.Context, patience time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	info, err := t.store.info(ctx, stepStream)
+	if err != nil || info.State.Msgs == 0 {
+		return
+	}
+	for t.seenStep.Load() < info.State.LastSeq && t.refusal() == nil && t.ctx.Err() == nil && sleep(ctx, 2*time.Millisecond) {
+		continue
+	}
+}
+
+// keepSteps removes the published events that are decided, and watches the stream that holds the rest.
+func (t *term) keepSteps(ctx context.Context) {
+	created := createdAt(t.store.steps.CachedInfo())
+	for purged := uint64(0); sleep(ctx, time.Second); {
+		durable := t.durableStep.Load()
+		info, err := t.store.info(ctx, stepStream)
+		if errors.Is(err, jetstream.ErrStreamNotFound) && !t.store.clustered || err == nil && (createdAt(info) != created || info.State.LastSeq < durable && !t.store.clustered) {
+			t.end(errors.New("the stream of published events has been replaced"))
+		}
+		if err != nil || t.ctx.Err() != nil {
+			continue
+		}
+		if durable > purged && t.store.steps.Purge(ctx, jetstream.WithPurgeSequence(durable+1)) == nil {
+			purged = durable
+		}
+		var backlog error
+		if limit := info.Config.MaxBytes; limit > 0 && info.State.Bytes > uint64(limit)/4*3 {
+			backlog = fmt.Errorf("%d published events are waiting, and NATS drops new ones past %d MiB; slow the publishers or have them ask", info.State.Msgs, limit>>20)
+		}
+		t.problems.set(problemBacklog, backlog)
+	}
+}
