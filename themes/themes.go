@@ -129,6 +129,17 @@ func basic(colourBlind bool) Palette {
 	return palette
 }
 
+// Blend moves a colour a share of the way to another. If either is the terminal's own, it stays as it is.
+func Blend(from, to color.Color, share float64) color.Color {
+	if from == nil || to == nil {
+		return from
+	}
+	r1, g1, b1, _ := from.RGBA()
+	r2, g2, b2, _ := to.RGBA()
+	mix := func(a, b uint32) uint8 { return uint8((float64(a)*(1-share) + float64(b)*share) / 257) }
+	return color.RGBA{R: mix(r1, r2), G: mix(g1, g2), B: mix(b1, b2), A: 0xff}
+}
+
 func rgb(hex uint32) color.Color {
 	return color.RGBA{R: uint8(hex >> 16), G: uint8(hex >> 8), B: uint8(hex), A: 0xff}
 }

@@ -103,7 +103,7 @@ func (a *app) drawAudit(r rect) {
 		}},
 		{title: "TO", width: 12, most: 32, cell: func(e entry, _ int) line { return say(plain, targetName(&e.Command)) }},
 		{title: "WHY", width: 10, most: 60, from: 56, cell: func(e entry, _ int) line { return say(muted, e.Why) }},
-		{title: "RESULT", width: 20, most: 400, from: 150, cell: func(e entry, _ int) line { return say(muted, e.Result) }},
+		{title: "RESULT", width: 20, greedy: true, from: 150, cell: func(e entry, _ int) line { return say(muted, e.Result) }},
 	}}.draw(a, r)
 }
 

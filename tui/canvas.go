@@ -184,6 +184,21 @@ func (c *canvas) wrap(s style, text string, width int) []line {
 	}
 }
 
+// elide shortens a name in the middle, since names often differ only at one end.
+func (c *canvas) elide(name string, width int) string {
+	name = model.Printable(name)
+	over := c.method.StringWidth(name) - width
+	if over <= 0 || width < 5 {
+		return name
+	}
+	start := c.method.Truncate(name, (width-1)/2, "")
+	end := c.method.TruncateLeft(name, c.method.StringWidth(start)+over+1, "")
+	if c.method.StringWidth(start+end) >= width { // the cut fell inside a wide character
+		_, _, end = c.next(end)
+	}
+	return start + "…" + end
+}
+
 // atMost cuts lines to n, marking the cut.
 func atMost(lines []line, n int) []line {
 	if n <= 0 {

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/guptarohit/asciigraph"
@@ -26,19 +27,36 @@ func level(share float64, n int) int {
 	return clamp(int(math.Round(min(share, 1)*float64(n))), 1, n)
 }
 
-// area fills each column of r up to its value, where top is the full height.
-func (c *canvas) area(r rect, values []float64, top float64, ink func(value float64) style) {
+// area fills each column of r up to its value, where top is the full height. It
+// thins towards the bottom, and heats up where it nears limit, unless that is 0.
+func (c *canvas) area(r rect, values []float64, top, limit float64, ink style) {
 	for x, value := range values[:min(len(values), r.w)] {
 		left := level(share(value, top), r.h*8)
-		for y := r.y + r.h - 1; y >= r.y && left > 0; y, left = y-1, left-8 {
-			c.set(r.x+x, y, eighths[min(left, 8)], ink(value))
+		for row := 0; row < r.h && left > 0; row, left = row+1, left-8 {
+			reached := min(value, top*(float64(row)+0.75)/float64(r.h))
+			thin := soft * style(3*(r.h-1-row)/(r.h+1))
+			c.set(r.x+x, r.y+r.h-1-row, eighths[min(left, 8)], heat(share(reached, limit), ink)|thin)
+		}
+	}
+}
+
+// shade is area for what has not happened yet. It differs in texture, so it needs no colour.
+func (c *canvas) shade(r rect, values []float64, top float64, ink style) {
+	for x, value := range values[:min(len(values), r.w)] {
+		left := level(share(value, top), r.h*4)
+		for y := r.y + r.h - 1; left > 0; y, left = y-1, left-4 {
+			if left > 4 {
+				c.set(r.x+x, y, "⠂", ink|ghost)
+			} else {
+				c.set(r.x+x, y, [...]string{"⣀", "⠤", "⠒", "⠉"}[left-1], ink)
+			}
 		}
 	}
 }
 
 // plot draws a line through values, which has one more entry than r has columns.
-// Bottom and top are the values at the middle of the lowest and highest rows; NaN leaves a gap.
-func (c *canvas) plot(r rect, values []float64, bottom, top float64, s style, dashed bool) {
+// Values run from 0 to 1, and NaN leaves a gap.
+func (c *canvas) plot(r rect, values []float64, s style) {
 	if r.h < 2 || len(values) < 2 {
 		return
 	}
@@ -46,15 +64,11 @@ func (c *canvas) plot(r rect, values []float64, bottom, top float64, s style, da
 	rows := make([]float64, len(values))
 	for i, value := range values {
 		if rows[i] = value; !math.IsNaN(value) {
-			rows[i] = math.Round(min(share(value-bottom, top-bottom), 1) * float64(r.h-1))
+			rows[i] = math.Round(min(max(value, 0), 1) * float64(r.h-1))
 		}
 	}
-	chars := asciigraph.DefaultCharSet
-	if dashed {
-		chars.Horizontal, chars.VerticalLine = "╌", "╎"
-	}
 	graph := asciigraph.Plot(rows, asciigraph.Height(r.h-1), asciigraph.LowerBound(0), asciigraph.UpperBound(float64(r.h-1)),
-		asciigraph.SeriesChars(chars), asciigraph.YAxisValueFormatter(func(float64) string { return "" }))
+		asciigraph.YAxisValueFormatter(func(float64) string { return "" }))
 	for y, row := range strings.Split(graph, "\n") {
 		_, curve, _ := strings.Cut(strings.Replace(row, "┼", "┤", 1), "┤")
 		x := 0
@@ -86,12 +100,18 @@ func (c *canvas) axis(r rect, labels map[int]string) rect {
 	return r
 }
 
-// sparkline draws the latest width of values, which run from 0 to 255.
+// sparkline draws the latest width of values, which run from 0 to 255. It stops short of
+// the full height, so that rows do not merge, and starts above zero, so that a trend shows.
 func sparkline(values []byte, width int) string {
+	values = values[max(len(values)-width, 0):]
+	if len(values) == 0 {
+		return ""
+	}
+	high := float64(slices.Max(values))
+	low := min(float64(slices.Min(values)), high*0.7)
 	var out strings.Builder
-	for _, value := range values[max(len(values)-width, 0):] {
-		// Seven eighths at most, so that rows do not touch.
-		out.WriteString(eighths[max(level(float64(value)/255, 7), 1)])
+	for _, value := range values {
+		out.WriteString(eighths[1+int(math.Round(5*share(float64(value)-low, high-low)))])
 	}
 	return out.String()
 }

@@ -51,80 +51,89 @@ func along(curve []model.Point, width int, ramp bool, value func(model.Point) fl
 	return out
 }
 
-// drawCost shows spend so far as a solid curve, and the forecast as a dashed one, under the budget's line.
-func (a *app) drawCost(r rect, d *model.Detail) {
+// horizon is how many steps to forecast: far enough to pass the budget, if that leaves room for the past.
+func horizon(d *model.Detail) model.Count {
+	if d.Ended() || d.State == model.Killed || d.Forecast.Next <= 0 {
+		return 0
+	}
+	steps := model.Count(max(d.Steps, 1))
+	ahead := max(steps/3, 1)
+	if reach := d.Forecast.Buys(d.Budget - d.Spent); d.Budget != model.Off && reach < 2*steps {
+		ahead = max(ahead, reach+reach/8+1)
+	}
+	return ahead
+}
+
+func (a *app) costTitle(d *model.Detail, width int) line {
 	title := say(costInk|bold, "Cost ").add(bold, d.Spent.String())
-	used := share(d.Spent, d.Budget)
-	if d.Budget == model.Off {
+	if used := share(d.Spent, d.Budget); d.Budget == model.Off {
 		title = title.add(muted, " · no budget")
 	} else {
 		title = title.add(muted, " of "+d.Budget.String()+" · ").add(heat(used, muted), percent(used))
 	}
-	a.write(r.cutTop(1), a.fitting(r.w, slices.Clone(title).add(muted, " · next "+d.Forecast.Next.String()), title))
+	if horizon(d) == 0 {
+		return title
+	}
+	next := d.Forecast.Next.String()
+	return a.fitting(width, slices.Clone(title).add(muted, " · next step "+next), slices.Clone(title).add(muted, " · next "+next), title)
+}
+
+// drawCost shows spend so far as a solid curve, and the forecast as a dotted one, against the budget's line.
+func (a *app) drawCost(r rect, d *model.Detail) {
+	a.write(r.cutTop(1), a.costTitle(d, r.w))
 	if r.h < 2 {
 		return
 	}
-
-	steps, ahead := model.Count(max(d.Steps, 1)), model.Count(0)
-	if !d.Ended() && d.State != model.Killed && d.Forecast.Next > 0 {
-		// Far enough to meet the budget, if that leaves room for the past.
-		ahead = max(steps/4, 1)
-		if reach := d.Forecast.Buys(d.Budget - d.Spent); reach < 2*steps {
-			ahead = max(ahead, reach+1)
-		}
-	}
+	foot, ahead := a.footOf(&r), horizon(d)
 	peak := model.Sum(d.Spent, d.Forecast.Cost(ahead))
 	// A curve far below its budget would be a flat line, so the axis is broken instead.
 	broken := d.Budget != model.Off && peak < d.Budget/3
-	top, budgetRow := peak, -1
-	if d.Budget != model.Off {
-		budgetRow = 0
-		if !broken {
-			top = max(d.Budget, d.Spent)
-			budgetRow = int(math.Round((1 - share(d.Budget, top)) * float64(r.h-1)))
+	// Labels and the budget's line stand at the middle of a row; top is the value at the chart's upper edge.
+	var top float64
+	edgeAbove := func(value model.Money, row int) float64 {
+		return float64(value) * float64(r.h) / (float64(r.h-row) - 0.5)
+	}
+	labels, budgetRow := map[int]string{r.h - 1: "$0"}, 0
+	switch {
+	case d.Budget == model.Off:
+		top, labels[0], budgetRow = edgeAbove(peak, 0), round(peak), -1
+	case broken:
+		top, labels[1] = edgeAbove(peak, 1), round(peak)
+	default:
+		if peak > d.Budget && r.h >= 5 {
+			budgetRow = max(r.h/5, 1)
 		}
+		for budgetRow < r.h-1 && edgeAbove(d.Budget, budgetRow) < float64(d.Spent) {
+			budgetRow++
+		}
+		top = max(edgeAbove(d.Budget, budgetRow), float64(d.Spent))
 	}
-	foot := a.footOf(&r)
-	budgetRow = min(budgetRow, r.h-1)
-	labels := map[int]string{r.h - 1: "$0", 0: round(top)}
-	if broken {
-		labels[1] = round(top)
-	}
-	if budgetRow >= 0 {
-		labels[budgetRow] = round(d.Budget)
-	}
+	labels[budgetRow] = round(d.Budget)
 	r = a.axis(r, labels)
 	budget := r.row(budgetRow)
+
+	past := r.cutLeft(int(math.Round(float64(r.w) * (1 - share(ahead, model.Count(max(d.Steps, 1))+ahead)))))
+	var forecast []float64
+	for x := range r.w {
+		n := float64(ahead) * float64(x+1) / float64(r.w)
+		if value := float64(d.Spent) + n*float64(d.Forecast.Next) + max(n*(n-1)/2, 0)*float64(d.Forecast.Rise); value <= top && len(d.Curve) > 0 {
+			forecast = append(forecast, value)
+		}
+	}
 	a.rule(budget, "╌", bad)
 	a.write(budget, say(bad, "╌ budget "))
 	if broken {
-		a.set(r.x-1, r.y, "≈", muted)
-		a.writeRight(budget, a.fitting(r.w-10, say(muted, " above this scale "), nil))
-		r.cutTop(1)
+		a.set(budget.x-1, budget.y, "≈", muted)
+		a.writeRight(budget, a.fitting(budget.w-10, say(muted, " far above this scale"), say(muted, " far above"), nil))
 	}
-
-	past := r.cutLeft(int(math.Round(float64(r.w) * share(steps, steps+ahead))))
-	// The dashed lines run through the middle of a row, so a full-height curve ends there too.
-	ceiling := float64(top) * float64(r.h) / (float64(r.h) - 0.5)
-	if len(d.Curve) > 0 {
-		spent := along(d.Curve, past.w, true, func(p model.Point) float64 { return float64(p.Spent) })
-		a.area(past, spent, ceiling, func(v float64) style { return heat(share(v, float64(d.Budget)), costInk) })
-		forecast := make([]float64, r.w+1)
-		for x := range forecast {
-			n := float64(ahead) * float64(x) / float64(max(r.w, 1))
-			forecast[x] = float64(d.Spent) + n*float64(d.Forecast.Next) + max(n*(n-1)/2, 0)*float64(d.Forecast.Rise)
-			if x > 1 && forecast[x-2] > float64(top) || math.IsNaN(forecast[max(x-2, 0)]) {
-				forecast[x] = math.NaN()
-			}
-		}
-		a.plot(r, forecast, ceiling/float64(2*r.h), float64(top), costInk, true)
-	}
+	a.shade(r, forecast, top, costInk)
+	a.area(past, along(d.Curve, past.w, true, func(p model.Point) float64 { return float64(p.Spent) }), top, float64(d.Budget), costInk)
 	a.drawFoot(foot, past, d, ahead > 0)
 }
 
 // footOf takes a row for the step numbers off a chart that can spare one.
 func (a *app) footOf(r *rect) rect {
-	if r.h < 7 {
+	if r.h < 6 {
 		return rect{}
 	}
 	return r.cutBottom(1)
@@ -167,7 +176,7 @@ func (a *app) drawContext(r rect, d *model.Detail) {
 	foot := a.footOf(&r)
 	r = a.axis(r, map[int]string{0: top.String(), r.h - 1: "0"})
 	sizes := along(d.Curve, r.w, false, func(p model.Point) float64 { return float64(p.Context) })
-	a.area(r, sizes, float64(top)*float64(r.h)/(float64(r.h)-0.5), func(v float64) style { return heat(share(v, float64(d.Window)), contextInk) })
+	a.area(r, sizes, float64(top)*float64(r.h)/(float64(r.h)-0.5), float64(d.Window), contextInk)
 	a.drawFoot(foot, r, d, false)
 }
 
@@ -182,7 +191,7 @@ func (a *app) drawProgress(r rect, d *model.Detail) {
 				values[i] = math.NaN()
 			}
 		}
-		a.plot(r, values, 0, 1, ink, false)
+		a.plot(r, values, ink)
 	}
 	if progress, reported := progressOf(d); reported {
 		chart(r.cutLeft(r.w*53/100), say(good|bold, "Progress ").add(bold, percent(progress)).add(muted, " by its own account"), good, "100%",

@@ -90,7 +90,7 @@ func (a *app) drawGroups(r rect) {
 		{title: spent, width: 6, right: true, from: 48, order: bySpend, cell: func(up model.RollUp, _ int) line {
 			return say(heat(share(up.Spent, up.Cap), plain), brief(current(up).Spent))
 		}},
-		{title: "CAP", width: 7, from: 90, cell: func(up model.RollUp, _ int) line { return say(muted, "/ "+round(current(up).Cap)) }},
+		{title: "/CAP", width: 6, joined: true, from: 90, cell: func(up model.RollUp, _ int) line { return say(muted, "/"+round(current(up).Cap)) }},
 		{width: 8, most: 14, from: 104, cell: func(up model.RollUp, width int) line {
 			if up.Cap == model.Off {
 				return nil
@@ -145,7 +145,8 @@ func (a *app) drawGroup(frame rect) {
 		}
 	}
 	if r.h > 1 && len(members.rows) > 0 {
-		r.x, r.w = r.x-1, r.w+2
-		table[*entry, model.Key]{list: &members.list, columns: a.liveColumns(&members, r.w), passive: true}.draw(a, r)
+		r.x, r.w, members.height = r.x-1, r.w+2, r.h
+		members.measure(&a.canvas, r.w)
+		table[*entry, model.Key]{list: &members.list, columns: a.liveColumns(&members), passive: true}.draw(a, r)
 	}
 }

@@ -105,7 +105,7 @@ func (a *app) drawBurnCurve(r rect) (span model.Duration, peak model.Money) {
 		values[i], peak = float64(burn), max(peak, burn)
 	}
 	a.rule(r.row(r.h-1), "▁", border)
-	a.area(r, model.Resample(values, r.w), float64(peak)*1.1, func(float64) style { return costInk })
+	a.area(r, model.Resample(values, r.w), float64(peak)*1.1, 0, costInk)
 	return model.Duration(len(curve)) * model.BurnSlot, peak
 }
 
@@ -135,11 +135,11 @@ func (a *app) drawCounts(r rect) {
 			continue
 		}
 		sign, ink := stateLook(state)
-		full = full.add(ink, "  "+sign+" ").add(bold, number(n)).add(muted, " "+string(state))
-		short = short.add(ink, "  "+model.Count(n).String()).add(muted, " "+string(state))
-		least = least.add(ink, "  "+sign+" ").add(bold, model.Count(n).String())
+		full = full.add(ink, sign+" ").add(bold, number(n)).add(muted, " "+string(state)+"  ")
+		short = short.add(ink, model.Count(n).String()).add(muted, " "+string(state)+"  ")
+		least = least.add(ink, sign+" ").add(bold, model.Count(n).String()+"  ")
 	}
-	r.cutLeft(a.drawNeed(rect{r.x, r.y, max(r.w-a.width(short), 21), r.h}))
+	a.drawNeed(r.cutRight(a.width(a.need(max(r.w-a.width(short), 21)))))
 	a.write(r, a.fitting(r.w, full, short, least))
 }
 
@@ -174,7 +174,7 @@ func (a *app) drawTiles(r rect) {
 		say(bold, f.SpentToday.String()).add(muted, " spent today"),
 	})
 	span, peak := a.drawBurnCurve(inside)
-	a.caption(r.row(0), say(bold, "Burn"), say(muted, fmt.Sprintf("last %s · peak %s/min", span, peak)))
+	a.caption(r.row(0), say(bold, "Burn"), say(muted, fmt.Sprintf("last %s · peak %s/min", rough(span+model.BurnSlot), peak)))
 
 	inside = a.box(fleetBox, border).inset(1, 0)
 	a.caption(fleetBox.row(0), say(bold, "Fleet"), nil)

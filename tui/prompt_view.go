@@ -68,8 +68,6 @@ func (a *app) question(p *prompt) string {
 	}
 }
 
-func capital(verb model.Verb) string { return strings.ToUpper(string(verb[:1])) + string(verb[1:]) }
-
 // promptStory is what the operator should know first, the most important on top.
 func (a *app) promptStory(p *prompt, s *sheet) {
 	c := &p.command
@@ -121,7 +119,7 @@ func (a *app) sessionStory(verb model.Verb, e *entry, s *sheet) {
 		s.sentence(warn, "It is looping, which money does not cure. A resume (r) can carry a hint.")
 	}
 	if e.Why != "" {
-		s.lines = append(s.lines, atMost(a.wrap(plain, fullStop(e.Why), s.width), 3)...)
+		s.lines = append(s.lines, atMost(a.wrap(plain, whySentence(e.Summary), s.width), 3)...)
 	}
 	switch verb {
 	case model.VerbKill:

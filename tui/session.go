@@ -49,8 +49,8 @@ func (a *app) drawSession(frame rect, e *entry, paged bool) {
 		return
 	}
 	if facts := a.facts(d, r.w); r.h >= 12 {
-		a.writeLines(&r, atMost(facts, clamp((r.h-8)/4, 1, 8)))
-	} else if len(why) < 2 {
+		a.writeLines(&r, atMost(facts, clamp((r.h-6)/4, 1, 8)))
+	} else if len(why) < 2 && d.Task != "" {
 		a.writeLines(&r, facts[:1])
 	}
 	gap()
@@ -61,7 +61,7 @@ func (a *app) drawSession(frame rect, e *entry, paged bool) {
 	if !beside && r.h >= 13 {
 		gaugeRows = min((len(gauges)+across-1)/across, r.h-9)
 	}
-	charts := r.cutTop(clamp((r.h-gaugeRows)*48/100, min(6, r.h-gaugeRows-1), 15))
+	charts := r.cutTop(chartHeight(r.h - gaugeRows))
 	if beside {
 		a.drawLimits(charts.cutRight(clamp(r.w*30/100, 34, 50)), gauges)
 		charts.cutRight(3)
@@ -72,14 +72,25 @@ func (a *app) drawSession(frame rect, e *entry, paged bool) {
 		a.drawGauges(r.cutTop(gaugeRows), gauges, across)
 		gap()
 	}
-	if r.h >= 19 && len(d.Curve) > 1 {
-		a.drawProgress(r.cutTop(7), d)
+	if r.h >= 16 && len(d.Curve) > 1 {
+		a.drawProgress(r.cutTop(clamp(r.h/3, 5, 8)), d)
 		gap()
 	}
 	a.drawSteps(r, paged)
 	if paged {
 		a.caption(frame.row(frame.h-1), nil, a.watch.stepPosition())
 	}
+}
+
+// chartHeight leaves at least a row for the latest step.
+func chartHeight(room int) int {
+	switch {
+	case room >= 40:
+		return 14
+	case room >= 22:
+		return 11
+	}
+	return clamp(room*58/100, min(6, room-1), 9)
 }
 
 // standing is the state, and what comes next.
@@ -111,10 +122,12 @@ func (a *app) why(d *model.Detail, width int) []line {
 	case sentence == "":
 		sentence, ink = a.outlook(d), plain
 	case d.State == model.Running && !alarming(d.Reason):
-		ink = plain
+		sentence, ink = whySentence(&d.Summary), plain
+	default:
+		sentence = whySentence(&d.Summary)
 	}
 	if d.Shadow {
-		sentence = "Shadow, not enforced: " + sentence
+		sentence = "Shadow, not enforced. " + sentence
 	}
 	lines := a.wrap(ink, fullStop(sentence), width)
 	if now := a.fleet.now(); d.State == model.Paused && !d.Listening(now) {

@@ -16,6 +16,8 @@ type sessionTable struct {
 	// scope narrows it to the agent or tenant that was opened on the tab from.
 	scope model.GroupKey
 	from  tab
+	// widest is the longest session, agent and tenant shown so far. It never shrinks, so columns hold still.
+	widest struct{ session, agent, tenant int }
 }
 
 func newSessionTable(shelf int, orders ...order) sessionTable {
@@ -77,7 +79,9 @@ func (t *sessionTable) lead() {
 
 func (a *app) drawSessions(r rect) {
 	t := a.sessionTable()
-	columns := a.liveColumns(t, r.w)
+	t.scroll(r.h - 1)
+	t.measure(&a.canvas, r.w)
+	columns := a.liveColumns(t)
 	if t.shelf == endedShelf {
 		columns = a.historyColumns(t)
 	}
@@ -86,46 +90,55 @@ func (a *app) drawSessions(r rect) {
 	}.draw(a, r)
 }
 
-func (a *app) liveColumns(t *sessionTable, width int) []column[*entry] {
+func (t *sessionTable) measure(c *canvas, width int) {
+	w := &t.widest
+	for _, e := range t.rows[t.top:clamp(t.top+t.height, t.top, len(t.rows))] {
+		w.session = max(w.session, min(c.width(say(plain, e.guide+e.Session)), width/4))
+		w.agent = max(w.agent, min(c.width(say(plain, e.Agent)), width/8))
+		w.tenant = max(w.tenant, min(c.width(say(plain, e.Tenant)), width/10))
+	}
+}
+
+func (a *app) liveColumns(t *sessionTable) []column[*entry] {
 	now := a.fleet.now()
-	columns := []column[*entry]{
+	return []column[*entry]{
 		{title: "STATE", width: 9, order: byUrgency, cell: a.stateCell},
-		{title: "SESSION", width: 10, most: 24, order: byName, cell: t.nameCell},
-		{title: "AGENT", width: 10, most: 14, from: 104, cell: func(e *entry, _ int) line { return say(muted, e.Agent) }},
-		{title: "TENANT", width: 7, most: 10, from: 136, cell: func(e *entry, _ int) line { return say(muted, e.Tenant) }},
+		{title: "SESSION", width: 9, most: t.widest.session, order: byName, cell: a.nameCell(t)},
+		{title: "AGENT", width: 5, most: t.widest.agent, from: 104, cell: func(e *entry, _ int) line { return say(muted, e.Agent) }},
+		{title: "TENANT", width: 6, most: t.widest.tenant, from: 130, cell: func(e *entry, _ int) line { return say(muted, e.Tenant) }},
 		{title: "SPENT", width: 6, right: true, from: 28, order: bySpend, cell: spentCell},
-		{title: "BUDGET", width: 7, from: 56, order: byBudget, cell: func(e *entry, _ int) line { return say(muted, "/ "+round(e.Budget)) }},
+		{title: "/CAP", width: 6, joined: true, from: 56, order: byBudget, cell: func(e *entry, _ int) line { return say(muted, "/"+round(e.Budget)) }},
 		{width: 6, from: 112, order: byBudget, cell: budgetMeter},
 		{title: "$/MIN", width: 6, right: true, from: 36, order: byBurn, cell: func(e *entry, _ int) line { return burnCell(e.BurnAt(now)) }},
 		{title: "TREND", width: 8, from: 88, cell: sparkCell},
 		{title: "CTX", width: 5, right: true, from: 70, order: byContext, cell: contextCell},
-		{title: "+/STEP", width: 6, right: true, from: 70, order: byGrowth, cell: growthCell},
+		{title: "+/STEP", width: 6, most: 7, right: true, from: 70, order: byGrowth, cell: growthCell},
 		{title: "STEPS", width: 6, right: true, from: 170, order: bySteps, cell: stepsCell},
 		{title: "LEFT", width: 5, right: true, from: 50, order: byTimeLeft, cell: func(e *entry, _ int) line { return leftCell(e.Summary, now) }},
-		{title: "ALERT", width: 10, most: 400, from: 48, cell: func(e *entry, width int) line { return alert(e.Summary, width) }},
+		{title: "ALERT", width: 10, most: 14, greedy: true, from: 48, cell: func(e *entry, width int) line { return alert(e.Summary, width) }},
 	}
-	if width >= 100 {
-		columns[10].width++ // room for the arrow
-	}
-	return columns
 }
 
 func (a *app) historyColumns(t *sessionTable) []column[*entry] {
 	now := a.fleet.now()
 	return []column[*entry]{
 		{title: "STATE", width: 9, cell: a.stateCell},
-		{title: "SESSION", width: 10, most: 24, order: byName, cell: t.nameCell},
-		{title: "AGENT", width: 10, most: 14, from: 90, cell: func(e *entry, _ int) line { return say(muted, e.Agent) }},
-		{title: "TENANT", width: 7, most: 10, from: 110, cell: func(e *entry, _ int) line { return say(muted, e.Tenant) }},
+		{title: "SESSION", width: 9, most: t.widest.session, order: byName, cell: a.nameCell(t)},
+		{title: "AGENT", width: 5, most: t.widest.agent, from: 90, cell: func(e *entry, _ int) line { return say(muted, e.Agent) }},
+		{title: "TENANT", width: 6, most: t.widest.tenant, from: 110, cell: func(e *entry, _ int) line { return say(muted, e.Tenant) }},
 		{title: "SPENT", width: 6, right: true, from: 28, order: bySpend, cell: spentCell},
 		{title: "STEPS", width: 6, right: true, from: 60, order: bySteps, cell: stepsCell},
 		{title: "TOOK", width: 4, right: true, from: 70, cell: func(e *entry, _ int) line { return say(muted, rough(e.LastEvent.Sub(e.Started))) }},
 		{title: "ENDED", width: 8, right: true, from: 50, order: byLatest, cell: func(e *entry, _ int) line { return say(muted, ago(now, e.LastEvent)) }},
-		{title: "REASON", width: 10, most: 400, from: 38, cell: func(e *entry, width int) line {
+		{title: "REASON", width: 10, most: 14, greedy: true, from: 38, cell: func(e *entry, width int) line {
+			l := alert(e.Summary, width)
 			if e.State == model.Lost && e.Reason == "" {
-				return say(muted, "went silent")
+				l = say(muted, "went silent")
 			}
-			return alert(e.Summary, width)
+			if e.TripReason != "" && e.TripReason != e.Reason {
+				l = l.add(warn, " (tripped: "+reasonWords(e.TripReason)+")")
+			}
+			return l
 		}},
 	}
 }
@@ -138,15 +151,17 @@ func (a *app) stateCell(e *entry, _ int) line {
 	return say(ink, words)
 }
 
-func (t *sessionTable) nameCell(e *entry, _ int) line {
-	ink := plain
-	if e.NeedsPerson() {
-		ink = bold
+func (a *app) nameCell(t *sessionTable) func(*entry, int) line {
+	return func(e *entry, width int) line {
+		ink, guide := plain, say(muted, e.guide)
+		if e.NeedsPerson() {
+			ink = bold
+		}
+		if t.flat {
+			guide = nil
+		}
+		return guide.add(ink, a.elide(e.Session, width-a.width(guide)))
 	}
-	if t.flat {
-		return say(ink, e.Session)
-	}
-	return say(muted, e.guide).add(ink, e.Session)
 }
 
 func spentCell(e *entry, _ int) line {
@@ -171,9 +186,9 @@ func burnCell(burn model.Money) line {
 
 func sparkCell(e *entry, width int) line {
 	if e.State != model.Running {
-		return say(muted, sparkline(e.Spark, width))
+		return say(muted|softer, sparkline(e.Spark, width))
 	}
-	return say(costInk, sparkline(e.Spark, width))
+	return say(costInk|soft, sparkline(e.Spark, width))
 }
 
 func contextCell(e *entry, _ int) line {

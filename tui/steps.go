@@ -60,7 +60,7 @@ func (a *app) drawSteps(r rect, paged bool) {
 			if y == r.h {
 				break
 			}
-			l := slices.Concat(say(muted, fmt.Sprintf("step %d ", row.step.Number)), padded(noteCell(row, 0))[1:], callCell(row, 0))
+			l := slices.Concat(say(muted, fmt.Sprintf("step %d ", row.step.Number)), noteCell(row, 0), say(plain, " "), callCell(row, 0))
 			if row.tool() != nil {
 				l = append(l.add(muted, " → "), resultCell(row, 0)...)
 			}
@@ -83,7 +83,7 @@ func (a *app) drawSteps(r rect, paged bool) {
 			{title: "CTX", width: 5, right: true, from: 84, cell: first(func(s *model.Step) string { return model.Count(s.Usage.Input).String() })},
 			{title: "NOTE", width: 8, cell: noteCell},
 			{title: "CALL", width: 24, most: 70, cell: callCell},
-			{title: "RESULT", width: 8, most: 400, from: 50, cell: resultCell},
+			{title: "RESULT", width: 8, most: 70, greedy: true, from: 50, cell: resultCell},
 		}}.draw(a, r)
 	}
 }

@@ -74,6 +74,11 @@ type column[T any] struct {
 	// from is the narrowest table that shows it.
 	from  int
 	right bool
+	// joined columns follow the one before without a gap.
+	joined bool
+	// greedy columns take what is left once the others have grown.
+	greedy bool
+	gap    int
 	// order is what a click on the title sorts by, if anything.
 	order order
 	cell  func(row T, width int) line
@@ -82,9 +87,16 @@ type column[T any] struct {
 // fit returns the columns that a table of that width shows, each at its final width.
 func fit[T any](columns []column[T], width int) []column[T] {
 	columns = slices.DeleteFunc(columns, func(c column[T]) bool { return c.from > width })
-	spare := width + columnGap(width)
-	for _, c := range columns {
-		spare -= c.width + columnGap(width)
+	spare := width
+	for i := range columns {
+		switch c := &columns[i]; {
+		case i == 0 || c.joined:
+		case width >= 140 || width >= 90 && columns[i-1].right && !c.right:
+			c.gap = 2
+		default:
+			c.gap = 1
+		}
+		spare -= columns[i].gap + columns[i].width
 	}
 	for grew := true; grew; {
 		grew = false
@@ -94,14 +106,10 @@ func fit[T any](columns []column[T], width int) []column[T] {
 			}
 		}
 	}
-	return columns
-}
-
-func columnGap(tableWidth int) int {
-	if tableWidth >= 130 {
-		return 2
+	if i := slices.IndexFunc(columns, func(c column[T]) bool { return c.greedy }); i >= 0 {
+		columns[i].width += max(spare, 0)
 	}
-	return 1
+	return columns
 }
 
 // table draws a list in columns.
@@ -117,13 +125,12 @@ type table[T any, K comparable] struct {
 // draw shows the titles and the visible rows. The first column of r is for the cursor and marks.
 func (t table[T, K]) draw(a *app, r rect) {
 	r.cutRight(1)
-	width := r.w - 1
-	columns := fit(t.columns, width)
+	columns := fit(t.columns, r.w-1)
 	each := func(row rect, draw func(at rect, c *column[T])) {
 		row.cutLeft(1)
 		for i := range columns {
+			row.cutLeft(columns[i].gap)
 			draw(row.cutLeft(columns[i].width), &columns[i])
-			row.cutLeft(columnGap(width))
 		}
 	}
 	put := func(at rect, c *column[T], l line) {

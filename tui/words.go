@@ -1,10 +1,13 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/reins-guard/reins/model"
 )
@@ -65,7 +68,10 @@ func alert(row *model.Summary, width int) line {
 	case words == "" && row.Unusual > 0:
 		return say(warn, fmt.Sprintf("%.0f× usual cost", row.Unusual))
 	case words == "":
-		return say(muted, string(row.Outcome))
+		if row.State == model.Done {
+			return say(muted, cmp.Or(string(row.Outcome), "ended"))
+		}
+		return nil
 	case row.State == model.Running && !alarming(row.Reason):
 		ink = muted
 	}
@@ -77,6 +83,19 @@ func alert(row *model.Summary, width int) line {
 
 // fullStop ends a sentence. Its first letter stays as it is, since that may be a tool's name.
 func fullStop(sentence string) string { return strings.TrimSuffix(sentence, ".") + "." }
+
+// whySentence leads with the reason, since the guard's sentence may begin with a tool's name.
+func whySentence(row *model.Summary) string {
+	if row.Reason == model.ReasonOperator || row.Reason == "" {
+		return fullStop(capital(row.Why))
+	}
+	return fullStop(capital(reasonWords(row.Reason)) + ": " + row.Why)
+}
+
+func capital[T ~string](text T) string {
+	first, size := utf8.DecodeRuneInString(string(text))
+	return string(unicode.ToUpper(first)) + string(text[size:])
+}
 
 // head is as much of a long text as one row could show.
 func head(text string) string { return text[:min(len(text), 1024)] }
