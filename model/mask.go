@@ -20,6 +20,7 @@ func maskOf(secret string) string {
 
 // Mask replaces the secrets in the event's task, text, labels, arguments and results.
 // It makes new slices and maps where it changes something, and otherwise allocates nothing.
+// A text of nothing but the shortest secrets grows, to less than three times its size.
 func (e *Event) Mask() {
 	e.Task, e.Text = MaskText(e.Task), MaskText(e.Text)
 	e.rewriteTools(func(t Tool) Tool {

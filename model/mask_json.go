@@ -36,7 +36,7 @@ func maskJSON(value json.RawMessage) json.RawMessage {
 		text := Unquote(json.RawMessage(token))
 		within, nth := decoder.StackIndex(decoder.StackDepth())
 		named := names.of(text, within == '{' && nth%2 == 1)
-		if kind == '0' && named != secretAlways {
+		if kind == '0' && (named != secretAlways || within != '{') {
 			continue
 		}
 		if masked := maskField(named, text); masked != text {

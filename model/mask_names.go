@@ -101,7 +101,9 @@ func (s secrecy) secretIn(value string) (start int, ok bool) {
 	if len(value) < 3 || isPlaceholder(value) {
 		return 0, false
 	}
-	oneWord := func() bool { return classesIn(value)&^(tokenChar|otherChar) == 0 && !strings.ContainsAny(value, " \n<(") }
+	oneWord := func() bool {
+		return classesIn(value)&^(tokenChar|otherChar) == 0 && !strings.ContainsAny(value, " \n<(")
+	}
 	switch s {
 	case secretIfRandom:
 		return 0, oneWord() && looksRandom(value)

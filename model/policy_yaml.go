@@ -1,63 +1,10 @@
 package model
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
-	"io"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
-
-// PolicyError is a fault in a policy file. Line is 0 where it concerns the whole file.
-type PolicyError struct {
-	Line    int
-	Message string
-}
-
-func (e *PolicyError) Error() string {
-	if e.Line == 0 {
-		return e.Message
-	}
-	return fmt.Sprintf("line %d: %s", e.Line, e.Message)
-}
-
-func faultAt(node *yaml.Node, format string, args ...any) error {
-	return &PolicyError{node.Line, Printable(fmt.Sprintf("%.600s", fmt.Sprintf(format, args...)))}
-}
-
-// parseYAML returns the file's one document, or nil if it has none.
-func parseYAML(text []byte) (*yaml.Node, error) {
-	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, syntaxFault(err, text)
-		case isNull(document.Content[0]):
-		case root != nil:
-			return nil, faultAt(&document, "a second YAML document starts here; a policy is one document")
-		default:
-			root = document.Content[0]
-		}
-	}
-}
-
-func syntaxFault(err error, text []byte) error {
-	fault := &PolicyError{Line: 1, Message: strings.TrimPrefix(err.Error(), "yaml: ")}
-	if rest, ok := strings.CutPrefix(fault.Message, "line "); ok {
-		number, message, _ := strings.Cut(rest, ": ")
-		fault.Line, _ = strconv.Atoi(number)
-		fault.Message = message
-	}
-	fault.Message = Printable(fmt.Sprintf("not valid YAML: %.200s", fault.Message))
-	_ = text
-	return fault
-}
 
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
 
@@ -175,6 +122,12 @@ func (r *reader) names(node *yaml.Node, what string) ([]string, error) {
 		name, err := r.scalar(item, "an entry of "+what)
 		if err != nil {
 			return nil, err
+		}
+		// Taken as written, such a pattern would silently match nothing.
+		if strings.ContainsAny(name, "“”‘’") && item.Style == 0 {
+			return nil, faultAt(item, "%s: %s has curly quotes; use straight ones", what, name)
+		} else if strings.Contains(name, ",") && item.Style == 0 {
+			return nil, faultAt(item, "%s: write a list in brackets, as in [%s], or one name in quotes", what, name)
 		}
 		if err := CheckName(what, name); err != nil {
 			return nil, faultAt(item, "%v", err)
