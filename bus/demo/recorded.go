@@ -30,6 +30,9 @@ type run struct {
 	ending error
 }
 
+// DefaultAtOnce is as many runs as a person can follow.
+const DefaultAtOnce = 12
+
 // RecordedPolicy is the default policy without the limits that playing faster than life would trip.
 const RecordedPolicy = `# The default rules, for runs that are played faster than they happened.
 hold: 3m
