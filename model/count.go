@@ -60,6 +60,8 @@ func ParseCount(text string) (Count, error) {
 	switch {
 	case err != nil:
 		return 0, fmt.Errorf("%q is not a count: %w", text, err)
+	case strings.HasSuffix(text, ".000"):
+		return 0, fmt.Errorf("%q is ambiguous: write thousands as 200k or 200000", text)
 	case n > MaxCount:
 		return 0, fmt.Errorf("%q is above the largest count, %d", text, MaxCount)
 	case math.Abs(n-math.Round(n)) > 1e-6:

@@ -28,7 +28,7 @@ const (
 // USD converts dollars to the nearest nanodollar. Amounts too large to hold become Off.
 func USD(dollars float64) Money {
 	nanos := math.Round(dollars * float64(Dollar))
-	if nanos >= Off {
+	if nanos >= Off || math.IsNaN(nanos) {
 		return Off
 	}
 	return Money(max(nanos, -Off/2))
@@ -43,7 +43,7 @@ func (m Money) String() string {
 	case m == Off:
 		return "off"
 	case m < 0:
-		return "-" + (-m).String()
+		return "-" + (-max(m, 1-Off)).String()
 	case m > 0 && m < Cent/200:
 		return "<$0.0001"
 	case m > 0 && m < Cent:
@@ -92,7 +92,7 @@ func (m *Money) UnmarshalJSON(data []byte) error {
 // ParseMoney reads an amount as people type it: 2, $2, 0.50, 2 USD, $1,000 or 1.5k.
 func ParseMoney(text string) (Money, error) {
 	plain := strings.ToLower(strings.TrimSpace(text))
-	plain = strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(plain, "$"), "usd"), "$")
+	plain = strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(plain, "usd"), "$"), "usd"), "$")
 	dollars, err := parseNumber(plain)
 	if err != nil {
 		return 0, fmt.Errorf("%q is not an amount of money: %w", text, err)

@@ -120,5 +120,9 @@ func (f Forecast) Buys(money Money) Count {
 	}
 	rise := float64(f.Rise)
 	b := float64(f.Next) - rise/2
-	return Count((math.Sqrt(b*b+2*rise*float64(money))-b)/rise + 1e-9)
+	steps := Count(math.Round((math.Sqrt(b*b+2*rise*float64(money)) - b) / rise))
+	if f.Cost(steps) > money { // the root is too rough to round down by itself
+		steps--
+	}
+	return steps
 }

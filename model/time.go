@@ -60,7 +60,7 @@ const (
 
 // Seconds converts seconds. Spans too long to hold become Off.
 func Seconds(s float64) Duration {
-	if s*float64(Second) >= Off {
+	if s*float64(Second) >= Off || math.IsNaN(s) {
 		return Off
 	}
 	return Duration(math.Round(max(s, -MaxDuration.Seconds()) * float64(Second)))
@@ -133,6 +133,8 @@ func durationUnit(name string) Duration {
 		return Hour
 	case "d", "day", "days":
 		return Day
+	case "w", "week", "weeks":
+		return 7 * Day
 	}
 	return 0
 }
