@@ -68,15 +68,13 @@ func (a *actor) live(ctx context.Context, script func()) {
 		script()
 		return a.err
 	})
-	a.resync()
-}
-
-// resync drops the time that was spent waiting for a person.
-func (a *actor) resync() {
-	if now := a.fleet.Clock.Now(); now.Sub(a.due) > time.Minute || now.After(a.due) && time.Since(now) < time.Millisecond {
-		a.due = now
+	if a.err != nil || a.session == nil {
+		a.resync()
 	}
 }
+
+// resync forgets the time spent waiting for others, which is not to be made up for.
+func (a *actor) resync() { a.due = a.fleet.Clock.Now() }
 
 func (a *actor) spend(d time.Duration) {
 	a.due = a.due.Add(d)
@@ -92,7 +90,9 @@ func (a *actor) step(m move) bool {
 	if a.err = err; err != nil {
 		return false
 	}
-	a.resync()
+	if call.Released != "" || a.fleet.Clock.Now().Sub(a.due) > history {
+		a.resync()
+	}
 	switch {
 	case call.WrapUp != nil:
 		m = move{text: "I have to stop here. This is what I found so far, and what is still open."}
@@ -128,6 +128,7 @@ func (a *actor) step(m move) bool {
 	tool := step.Tools[0]
 	if m.write {
 		tool, a.err = call.Use(a.ctx, tool, func(context.Context) (string, error) { return result, nil })
+		a.resync()
 	}
 	return !tool.Failed
 }

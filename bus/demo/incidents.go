@@ -21,9 +21,9 @@ type incident struct {
 func incidents() []incident {
 	return []incident{
 		{trade: with(support(), "Where is my order? (photo of the receipt attached)", 3*time.Second), play: emptyReceipt, age: 50 * time.Second, every: 3 * time.Minute, live: 1},
-		{trade: crawler(), play: hugePage, age: 60 * time.Second, every: 3 * time.Minute, live: 1},
+		{trade: crawler(), play: hugePage, age: 60 * time.Second, every: 130 * time.Second, live: 2},
 		{trade: migrator(), play: nearlyDone, age: 150 * time.Second, every: 4 * time.Minute, live: 1},
-		{trade: drifter(), play: drift, age: 70 * time.Second, every: 150 * time.Second, live: 2},
+		{trade: drifter(), play: drift, age: 95 * time.Second, every: 200 * time.Second, live: 1},
 		{trade: refunds(), play: refund, age: 25 * time.Second, every: 210 * time.Second, live: 1},
 		{trade: planner(), play: delegate, age: 50 * time.Second, every: 110 * time.Second, live: 4},
 	}
@@ -78,13 +78,12 @@ func hugePage(a *actor) {
 func drifter() *trade {
 	t := with(researcher(), "Find one figure: the market size of <Topic>", 4*time.Second)
 	t.agent, t.prefix, t.model, t.release = "deep-research", "study", "claude-sonnet-4-5", "2.0.0-rc1"
-	t.reasons, t.output, t.answer = false, 420, "The best estimate that I found is attached, with its source."
+	t.reasons, t.writesCache, t.output, t.answer = false, true, 420, "The best estimate that I found is attached, with its source."
 	return t
 }
 
 // drift: every step looks sensible and none gets closer, while the history grows.
 func drift(a *actor) {
-	a.uncached = true
 	for _, m := range a.trade.repeat(2) {
 		a.progress += 0.06
 		a.step(m)
@@ -93,7 +92,7 @@ func drift(a *actor) {
 		a.words.turn()
 		a.step(move{text: "Before I answer, I should look into <aside>.", tool: "web_search", args: `{"query":"<Topic> <aside>"}`, result: "1. <site>: <aside>; <finding*>", tokens: 900})
 		if a.stuck() {
-			a.step(move{text: "This may be useful background.", tool: "fetch_page", args: `{"url":"https://<site>/archive/<#####>"}`, result: "On <aside>: <finding*>. <finding*>.", tokens: 2600})
+			a.step(move{text: "This may be useful background.", tool: "fetch_page", args: `{"url":"https://<site>/archive/<#####>"}`, result: "On <aside>: <finding*>. <finding*>.", tokens: 5200})
 		}
 	}
 	a.prompt = a.about(12_000) // it summarises
@@ -170,6 +169,7 @@ func delegate(a *actor) {
 		children.Go(func() { child.live(a.ctx, func() { child.work(4 + child.dice.IntN(3)) }) })
 	}
 	children.Wait()
+	a.resync()
 	a.progress = 0.8
 	a.step(move{text: "Putting the reports together.", tool: "collect_reports", args: `{"parts":3}`, result: "<finding*>. <finding*>. <finding*>.", tokens: 6000})
 	a.finish()
