@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// action is what the commands that act have in common.
+type action struct {
+	*client
+	selection
+	// command has the verb and the flags; its target is filled in when it is sent.
+	command model.Command
+	// plan turns the arguments into commands. It is targets unless replaced.
+	plan func(ctx context.Context, args []string) ([]model.Command, error)
+}
+
+// maxNamed keeps a command on the longest names below NATS's payload limit.
+const maxNamed = 1500
+
+func newAction(cmd *cobra.Command, verb model.Verb) *action {
+	a := &action{command: model.Command{Verb: verb}}
+	a.plan = a.targets
+	a.client = newClient(cmd, func(ctx context.Context, _ *client, args []string) error {
+		commands, err := a.plan(ctx, args)
+		if err != nil {
+			return err
+		}
+		return a.send(ctx, commands)
+	})
+	flags := cmd.Flags()
+	flags.StringVar(&a.command.Why, "why", "", "the `reason`, for the audit log")
+	flags.StringVar(&a.command.ID, "id", "", "a `key` that makes repeating the command harmless")
+	flags.BoolVar(&a.command.DryRun, "dry-run", false, "list what it would touch, and change nothing")
+	return a
+}
+
+// onSessions lets the action take names or filters, and completes the names of the wanted sessions.
+func (a *action) onSessions(wanted func(*model.Summary) bool) *action {
+	a.addAllFlags(a.client)
+	a.cmd.Args = func(_ *cobra.Command, names []string) error { return a.checkNames(names) }
+	a.cmd.ValidArgsFunction = a.completeLive(sessionNames(wanted))
+	return a
+}
+
+func (a *action) addHintFlag() {
+	a.cmd.Flags().StringVar(&a.command.Hint, "hint", "", "`advice` that the agent shows its model")
+	typedOnly(a.cmd, "hint")
+}
+
+// targets turns names and filters into commands. An agent or tenant alone is the target itself;
+// with another filter, the target is the sessions that match now.
+func (a *action) targets(ctx context.Context, names []string) ([]model.Command, error) {
+	var keys []model.Key
+	for _, name := range names {
+		keys = append(keys, a.key(name))
+	}
+	if a.narrow() {
+		mirror, err := a.mirror(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range a.rows(mirror) {
+			// Only a resume by name undoes a kill, even if the filters match just one session.
+			if a.command.Verb != model.VerbResume || row.State != model.Killed {
+				keys = append(keys, row.Key)
+			}
+		}
+		if keys == nil {
+			return nil, fmt.Errorf("%w%s", errNoMatch, when(a.command.Verb == model.VerbResume, "; a killed one is resumed only by name"))
+		}
+		slices.SortFunc(keys, compareKeys)
+	}
+	command := a.command
+	if keys == nil {
+		command.Agent, command.Tenant = a.agent, a.tenant
+		return []model.Command{command}, nil
+	}
+	var commands []model.Command
+	// Even parts, since a last part of one session would count as naming it alone.
+	parts := (len(keys)-1)/maxNamed + 1
+	for command.Sessions = range slices.Chunk(keys, (len(keys)-1)/parts+1) {
+		commands = append(commands, command)
+	}
+	return commands, nil
+}
+
+// idOf gives each command of a plan its own ID, if --id was given.
+func (a *action) idOf(i int) string {
+	return a.command.ID + when(a.command.ID != "" && i > 0, fmt.Sprint("#", i+1))
+}
+
+// send prints each receipt once the guard has recorded the command, and stops at the first refusal.
+func (a *action) send(ctx context.Context, commands []model.Command) error {
+	blocked := 0
+	for i, command := range commands {
+		command.ID = a.idOf(i)
+		receipt, err := a.guard.Do(ctx, command)
+		if err != nil {
+			return err
+		}
+		for _, result := range receipt.Results {
+			if result.Blocked != "" && result.State != model.Killed {
+				blocked++
+			}
+		}
+		if err := a.printReceipt(&command, &receipt); err != nil {
+			return err
+		}
+	}
+	if a.command.Verb == model.VerbResume && blocked > 0 && !a.command.DryRun {
+		return model.Refuse(model.CodeBlocked, "a limit still blocks %s; `reins grant` raises it", plural(blocked, "session"))
+	}
+	return nil
+}
+
+func (a *action) printReceipt(command *model.Command, receipt *model.Receipt) error {
+	if *a.json {
+		return printJSON(a.out, receipt)
+	}
+	if len(receipt.Results) > 1 || len(receipt.Results) == 1 && (command.DryRun || command.Agent+command.Tenant != "") {
+		t := newTable(column{title: "SESSION"}, column{title: "STATE"}, column{title: "NOTE", least: 30})
+		for _, result := range receipt.Results {
+			t.add(result.Key.String(), string(result.State), phrase(": ", when(!result.Changed, "unchanged"), result.Note))
+		}
+		t.print(a.out)
+	}
+	a.out.line("%s", receipt.Message)
+	return a.out.Flush()
+}

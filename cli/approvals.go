@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins-guard/reins/model"
+)
+
+func init() { register(newApprovalsCommand) }
+
+func newApprovalsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "approvals",
+		Short:   "List the tool calls that wait for a person, with their arguments",
+		Example: "  reins approvals\n  reins approvals --agent support-bot --json",
+		Args:    cobra.NoArgs,
+	}
+	var pick selection
+	c := newClient(cmd, func(ctx context.Context, c *client, _ []string) error {
+		approvals, err := c.guard.Approvals(ctx)
+		if err != nil {
+			return err
+		}
+		approvals = slices.DeleteFunc(approvals, func(a model.Approval) bool { return !pick.inGroup(a.Tenant, a.Agent) || a.Asked < pick.since })
+		if *c.json {
+			return printJSON(c.out, approvals...)
+		}
+		if len(approvals) == 0 {
+			remark(cmd, "No tool call waits for approval.")
+			return nil
+		}
+		for _, a := range approvals {
+			c.out.line("%s  %s  %s  asked %s%s", a.ID, a.Key, a.Agent, localTime(a.Asked), when(a.Expires != 0 && a.Expires != model.Off, ", denied at "+localTime(a.Expires)))
+			printCall(c.out, &a)
+			c.out.line("")
+		}
+		c.out.line("Next: %s, or deny", phrase(" ", append([]string{"reins approve", model.ShellWord(approvals[0].ID)}, c.address()...)...))
+		return nil
+	})
+	pick.addFlags(c, "agent", "tenant", "since")
+	return cmd
+}
+
+// printCall never cuts or wraps the arguments, since they are what the person approves.
+func printCall(out *printer, a *model.Approval) {
+	out.line("  %s %s", a.Tool, escapeControls(a.Args))
+}

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins-guard/reins/bus"
+	"github.com/reins-guard/reins/model"
+)
+
+// client is what the commands that read or act have in common.
+type client struct {
+	cmd  *cobra.Command
+	conn connection
+	json *bool
+	// guard and out are set while the command runs.
+	guard *bus.Operator
+	out   *printer
+}
+
+// newClient gives cmd the connection flags and --json, and makes it call run once connected.
+func newClient(cmd *cobra.Command, run func(ctx context.Context, c *client, args []string) error) *client {
+	c := &client{cmd: cmd, json: addJSONFlag(cmd)}
+	c.conn.addFlags(cmd)
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if c.guard, err = c.conn.operator(); err != nil {
+			return err
+		}
+		defer c.guard.Close()
+		c.out = newPrinter(cmd)
+		err = run(cmd.Context(), c, args)
+		if unwritten := c.out.Flush(); err == nil {
+			err = unwritten
+		}
+		return err
+	}
+	return c
+}
+
+func (c *client) mirror(ctx context.Context) (*model.Mirror, error) {
+	mirror := new(model.Mirror)
+	return mirror, c.guard.Sync(ctx, mirror)
+}
+
+// address returns the typed flags that a suggested command needs in order to reach the same guard.
+func (c *client) address() []string {
+	var words []string
+	for _, name := range []string{"server", "data", "context"} {
+		flag := c.cmd.Flag(name)
+		if flag == nil || !flag.Changed {
+			continue
+		}
+		value := flag.Value.String()
+		if hasPassword := name == "server" && strings.Contains(value, "@"); !hasPassword && value != os.Getenv(variableOf(flag)) {
+			words = append(words, "--"+name, model.ShellWord(value))
+		}
+	}
+	return words
+}
+
+// needs refuses a wrong number of arguments in the command's own words.
+func needs(least, most int, complaint string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return errors.New(complaint)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,17 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/reins-guard/reins/model"
+)
+
+func init() { register(newDenyCommand) }
+
+func newDenyCommand() *cobra.Command {
+	return answerApprovals(model.VerbDeny, &cobra.Command{
+		Use:     "deny ID...",
+		Short:   "Refuse a waiting tool call; the session goes on",
+		Example: "  reins approvals\n  reins deny ID --why \"the order was already refunded\"",
+	})
+}

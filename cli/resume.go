@@ -1,0 +1,26 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/reins-guard/reins/model"
+)
+
+func init() { register(newResumeCommand) }
+
+func newResumeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "resume SESSION...",
+		Short: "Let sessions go on, without raising any limit",
+		Long: `Let sessions go on, and forget their stagnation evidence. It raises nothing: while a
+limit still blocks, it names the limit and exits 4.
+
+A resume of several sessions is staggered, and never undoes a kill.`,
+		Example: `  reins resume ticket-81 --hint "The order id is in the second attachment."
+  reins resume --agent support-bot`,
+	}
+	newAction(cmd, model.VerbResume).onSessions(func(row *model.Summary) bool {
+		return row.State == model.Paused || row.State == model.Stopped || row.State == model.Killed
+	}).addHintFlag()
+	return cmd
+}

@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins-guard/reins/model"
+)
+
+func init() { register(newShowCommand) }
+
+type showing struct {
+	selection
+	last, step uint
+}
+
+func newShowCommand() *cobra.Command {
+	var s showing
+	cmd := &cobra.Command{
+		Use:   "show SESSION",
+		Short: "Explain one session: why it tripped, its limits, curves and latest steps",
+		Long: `Explain one session: why it tripped, its limits, curves, forecast and latest steps,
+and the command to run next.
+
+SESSION is tenant/session, or the session's name where that is unique.`,
+		Example: "  reins show ticket-81\n  reins show acme/ticket-81 --last 30\n  reins show ticket-81 --step 7",
+		Args:    needs(1, 1, "name one session; `reins ls` lists them"),
+	}
+	c := newClient(cmd, s.run)
+	s.addFlags(c, "tenant")
+	cmd.Flags().UintVar(&s.last, "last", 8, "list the last `N` steps; 0 lists all")
+	cmd.Flags().UintVar(&s.step, "step", 0, "open step `N`, with its arguments and results")
+	typedOnly(cmd, "step")
+	cmd.ValidArgsFunction = c.completeLive(sessionNames(anySession))
+	return cmd
+}
+
+func (s *showing) run(ctx context.Context, c *client, names []string) error {
+	d, err := c.guard.Show(ctx, s.key(names[0]))
+	if err != nil {
+		return err
+	}
+	if c.cmd.Flags().Changed("step") {
+		return showStep(ctx, c, &d, int(s.step))
+	}
+	// The state is worth printing even if the journal cannot be read.
+	steps, err := c.guard.Steps(ctx, &d, int(s.last))
+	now, next := model.At(time.Now()), nextMoves(&d, c.address())
+	if *c.json {
+		d.Burn = d.BurnAt(now)
+		return cmp.Or(printJSON(c.out, struct {
+			model.Detail
+			Latest []model.Step `json:"latest_steps"`
+			Next   []move       `json:"next"`
+		}{d, steps, next}), err)
+	}
+	printStanding(c.out, &d, now)
+	printGauges(c.out, d.Gauges)
+	printCurves(c.out, &d, now)
+	if len(steps) > 0 {
+		c.out.line("")
+		stepTable(steps).print(c.out)
+	}
+	for _, a := range d.Pending {
+		c.out.line("")
+		c.out.line("Waits for approval %s:", a.ID)
+		printCall(c.out, &a)
+	}
+	for i, m := range next {
+		if i == 0 {
+			c.out.line("")
+		}
+		c.out.line("To %s:", m.To)
+		c.out.line("  %s", m.Command)
+	}
+	return err
+}
+
+func printStanding(out *printer, d *model.Detail, now model.Time) {
+	out.line("%s is %s%s", d.Key, d.State, when(reasonText(&d.Summary) != "", ": "+reasonText(&d.Summary)))
+	out.line("")
+	out.field("Why", d.Why)
+	if trip := d.Trip; trip != nil {
+		at := phrase(", ", localTime(trip.Time), when(trip.Step > 0, fmt.Sprint("step ", trip.Step)), when(trip.By != "", "by "+trip.By))
+		if trip.Reason == d.Reason {
+			out.field("Since", at)
+		} else {
+			out.field("Earlier", fmt.Sprintf("%s (%s)", trip.Message, at))
+		}
+	}
+	out.field("Held by", d.HeldBy)
+	out.field("Hold", when(d.State == model.Paused && d.HoldUntil != 0, "it will be stopped in "+span(d.HoldUntil.Sub(now))))
+	out.field("Agent", phrase(", ", d.Agent, d.Model, contact(&d.Summary, now)))
+	out.field("Parent", d.Parent)
+	out.field("Task", d.Task)
+	var labels []string
+	for _, name := range slices.Sorted(maps.Keys(d.Labels)) {
+		labels = append(labels, name+"="+d.Labels[name])
+	}
+	out.field("Labels", strings.Join(labels, "  "))
+	out.field("Started", fmt.Sprintf("%s, %s ago, under policy %s", localTime(d.Started), span(now.Sub(d.Started)), d.Policy))
+	out.field("Granted", d.Granted.String())
+	out.field("Outcome", string(d.Outcome))
+	out.field("Checkpoint", when(d.Checkpoint, "kept, so it can resume where it stopped"))
+	for i, sentence := range d.Blind {
+		out.field(when(i == 0, "Blind"), sentence)
+	}
+}
+
+// contact says whether an agent is still there to hear a command.
+func contact(row *model.Summary, now model.Time) string {
+	switch heard := max(row.Heard, row.LastEvent); {
+	case row.Obeyed:
+		return "obeyed the stop"
+	case row.State == model.Done:
+		return "finished " + span(now.Sub(row.LastEvent)) + " ago"
+	case heard == 0:
+		return "not heard from yet"
+	case row.Listening(now):
+		return "heard " + span(now.Sub(heard)) + " ago"
+	default:
+		return "silent for " + span(now.Sub(heard)) + ": it may no longer be listening"
+	}
+}
+
+func printGauges(out *printer, gauges []model.Gauge) {
+	if len(gauges) == 0 {
+		return
+	}
+	t := newTable(column{title: "LIMIT"}, column{minor: 1}, column{right: true}, column{title: "USED", right: true}, column{title: "OF", right: true})
+	for _, g := range gauges {
+		share := 1.0
+		if g.Limit > 0 {
+			share = g.Used / g.Limit
+		}
+		t.add(string(g.Reason), meter(share, 20), percent(share), g.Reason.Format(g.Used), g.Reason.Format(g.Limit))
+	}
+	out.line("")
+	t.print(out)
+}
+
+func printCurves(out *printer, d *model.Detail, now model.Time) {
+	width := 24
+	if out.width >= 120 {
+		width = 48
+	}
+	draw := func(top float64, value func(model.Point) float64) string {
+		return sparkline(curveOf(d.Curve, value), top, width)
+	}
+	budget := 0.0
+	if d.Budget != model.Off {
+		budget = d.Budget.Dollars()
+	}
+	out.line("")
+	out.field("Spent", phrase("  ", draw(budget, func(p model.Point) float64 { return p.Spent.Dollars() }), phrase(", ",
+		spentText(&d.Summary)+when(d.Budget != model.Off, " of "+d.Budget.String())+" in "+plural(d.Steps, "step"),
+		when(d.Reserved > 0, d.Reserved.String()+" reserved"), when(d.BurnAt(now) > 0, d.BurnAt(now).String()+" a minute"),
+		when(d.Unusual > 0, fmt.Sprintf("%.1f times its agent's usual", d.Unusual)),
+		when(d.Estimated, "partly estimated"), when(d.Fallback, "at the price for unknown models"))))
+	if d.Context > 0 {
+		out.field("Context", phrase("  ", draw(0, func(p model.Point) float64 { return float64(p.Context) }), phrase(", ",
+			d.Context.String()+" tokens", signed(d.Growth)+" a step",
+			when(d.Window > 0, percent(float64(d.Context)/float64(max(d.Window, 1)))+" of the window"))))
+	}
+	if slices.ContainsFunc(d.Curve, func(p model.Point) bool { return p.Stagnation > 0 }) {
+		out.field("Stagnation", draw(1, func(p model.Point) float64 { return float64(p.Stagnation) })+"  "+percent(d.Stagnation)+" of what trips")
+	}
+	if n := len(d.Curve); n > 0 && d.Curve[n-1].Progress >= 0 {
+		out.field("Progress", draw(1, func(p model.Point) float64 { return float64(p.Progress) })+"  "+percent(float64(d.Curve[n-1].Progress)))
+	}
+	if f := d.Forecast; f.Next > 0 && !d.Ended() {
+		out.field("Forecast", phrase("; ",
+			"the next step costs "+f.Next.String()+when(f.Rise > 0, ", each later one "+f.Rise.String()+" more"),
+			when(d.StepsLeft != model.Off, "the budget lasts "+plural(int(d.StepsLeft), "more step"))+
+				when(d.State == model.Running && d.StepsLeft != model.Off && d.TimeLeft != model.Off, ", about "+span(d.TimeLeft))))
+	}
+}

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reins-guard/reins/model"
+)
+
+func stepTable(steps []model.Step) *table {
+	t := newTable(column{title: "STEP", right: true}, column{title: "COST", right: true, minor: 2}, column{title: "CONTEXT", right: true, minor: 3},
+		column{title: "VERDICT", minor: 4}, column{title: "DID", least: 32}, column{title: "NOTE"}, column{title: "RESULT", minor: 1, least: 16})
+	for _, step := range steps {
+		lead := []string{strconv.Itoa(step.Number), when(step.Estimated, "~") + step.Cost.String(),
+			when(step.Usage.Input > 0, model.Count(step.Usage.Input).String()), when(step.Action != model.Allow, string(step.Action))}
+		if len(step.Tools) == 0 {
+			t.add(append(lead, excerpt(step.Text), "", "")...)
+		}
+		for _, tool := range step.Tools {
+			t.add(append(lead, excerpt(tool.Name+" "+string(tool.Args)), markText(tool.Mark), excerpt(model.Unquote(tool.Result)))...)
+			lead = make([]string, len(lead))
+		}
+	}
+	return t
+}
+
+// excerpt keeps a step's line short even in a pipe; --step has the whole text.
+func excerpt(text string) string {
+	const most = 80
+	if short := fmt.Sprintf("%.*s", most, text); len(short) < len(text) {
+		return short + "…"
+	}
+	return text
+}
+
+func markText(mark model.Mark) string {
+	return phrase(", ", when(mark.Failed, "failed"), when(mark.Repeats > 0, fmt.Sprintf("repeat %d", mark.Repeats)), when(mark.Stale && mark.Repeats == 0 && !mark.Failed, "nothing new"))
+}
+
+func showStep(ctx context.Context, c *client, d *model.Detail, number int) error {
+	if number < 1 || number > d.Steps {
+		return model.Refuse(model.CodeNotFound, "there is no step %d: %s has %s", number, d.Key, plural(d.Steps, "step"))
+	}
+	// The session may have gone on, but Steps reads back from where d stood.
+	steps, err := c.guard.Steps(ctx, d, d.Steps-number+1)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(steps, func(s model.Step) bool { return s.Number == number })
+	if at < 0 {
+		return model.Refuse(model.CodeNotFound, "retention has removed step %d of %s", number, d.Key)
+	}
+	step, out := &steps[at], c.out
+	if *c.json {
+		return printJSON(out, step)
+	}
+	out.line("%s, step %d of %d", d.Key, step.Number, d.Steps)
+	out.line("")
+	out.field("Time", localTime(step.Time))
+	out.field("Model", step.Model)
+	out.field("Cost", step.Cost.String()+when(step.Estimated, ", estimated"))
+	u := step.Usage
+	out.field("Tokens", when(u.Tokens() > 0, fmt.Sprintf("%d in (%d cached), %d out (%d reasoning)", u.Input, u.Cached, u.Output, u.Reasoning)))
+	out.field("Verdict", phrase(": ", string(step.Action), string(step.Reason)))
+	printLines(out, "Text", step.Text)
+	for _, tool := range step.Tools {
+		out.line("")
+		out.field("Tool", phrase(", ", tool.Name, markText(tool.Mark), when(tool.Seconds > 0, model.Seconds(tool.Seconds).String())))
+		out.field("Arguments", string(tool.Args))
+		printLines(out, "Result", model.Unquote(tool.Result))
+	}
+	return nil
+}
+
+// printLines keeps a text's line breaks, and indents every line so that none can pass for ours.
+func printLines(out *printer, label, text string) {
+	for line := range strings.Lines(text) {
+		out.field(label, strings.TrimRight(line, "\r\n")+" ")
+		label = ""
+	}
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins-guard/reins/model"
+)
+
+func init() { register(newStatusCommand) }
+
+func newStatusCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Sum up the fleet: burn rate, spend today, sessions by state",
+		Long: `Sum up the fleet: burn rate, spend today, sessions by state, and the guard's own problems.
+
+It exits 0 whenever a guard answers, and 5 when none does.`,
+		Example: "  reins status\n  reins status --json | jq .need_person",
+		Args:    cobra.NoArgs,
+	}
+	newClient(cmd, runStatus)
+	return cmd
+}
+
+func runStatus(ctx context.Context, c *client, _ []string) error {
+	mirror, err := c.mirror(ctx)
+	if err != nil {
+		return err
+	}
+	fleet, census := mirror.Fleet, mirror.Census()
+	if *c.json {
+		return printJSON(c.out, struct {
+			model.Fleet
+			model.Census
+		}{fleet, census})
+	}
+	var states, trips, held []string
+	for _, state := range model.States() {
+		states = append(states, when(census.States[state] > 0, fmt.Sprintf("%d %s", census.States[state], state)))
+	}
+	for _, reason := range model.Breakers() {
+		trips = append(trips, when(fleet.Trips[reason] > 0, fmt.Sprintf("%d %s", fleet.Trips[reason], reason)))
+	}
+	for _, up := range append(mirror.RollUps(false), mirror.RollUps(true)...) {
+		held = append(held, when(up.Paused, groupText(up.GroupKey)))
+	}
+	for _, problem := range fleet.Problems {
+		c.out.field("Problem", problem)
+	}
+	c.out.field("Burn", phrase("  ", fleet.Burn.String()+" a minute", sparkline(curveOf(fleet.BurnCurve, model.Money.Dollars), 0, 40)))
+	c.out.field("Spent", fmt.Sprintf("%s today (UTC); %s over %s in all", fleet.SpentToday, fleet.Spent, plural(int(fleet.Steps), "step")))
+	c.out.field("Sessions", phrase(", ", append(states, when(len(mirror.Rows) == 0, "none"))...))
+	c.out.field("Waiting", when(census.NeedPerson > 0, phrase(", ", plural(census.NeedPerson, "session"), when(census.Approvals > 0, "with "+plural(census.Approvals, "approval")))))
+	c.out.field("Paused", phrase(", ", held...))
+	c.out.field("Trips", phrase(", ", trips...))
+	c.out.field("Refused", when(fleet.Refused > 0, plural(int(fleet.Refused), "published event")+" since the guard started; its log says why"))
+	c.out.field("Policy", fleet.Policy)
+	if census.NeedPerson > 0 {
+		c.out.line("")
+		c.out.line("Next: %s", phrase(" ", append([]string{"reins ls --state waiting"}, c.address()...)...))
+	}
+	return nil
+}
+
+func groupText(key model.GroupKey) string {
+	return phrase(" in ", when(key.Agent != "", "agent "+key.Agent), when(key.Tenant != "", "tenant "+key.Tenant))
+}
