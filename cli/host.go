@@ -30,6 +30,7 @@ type hostOptions struct {
 	listen, http        string // host:port; http may be "off"
 	policyFile, preset  string
 	serveCert, serveKey string
+	alerts              alertOptions
 	// policy, if set, stands for policyFile and preset.
 	policy *model.Policy
 	// drain is how long calls in flight may take to finish at shutdown.
@@ -48,6 +49,7 @@ func (o *hostOptions) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&o.http, "http", bus.DefaultHTTP, "`address` for events over HTTP, the proxy, /healthz and /metrics, or off")
 	flags.StringVar(&o.policyFile, "policy", "", "policy `file`, which is read again when it changes")
 	flags.StringVar(&o.preset, "preset", "", "`name` of the preset that the policy starts from")
+	o.alerts.addFlags(cmd)
 	flags.StringVar(&o.serveCert, "serve-cert", "", "PEM `file` of a certificate, to serve NATS and HTTP over TLS")
 	flags.StringVar(&o.serveKey, "serve-key", "", "PEM `file` of that certificate's key")
 }
@@ -82,6 +84,10 @@ func startHost(ctx context.Context, o hostOptions) (_ *host, err error) {
 		if guardOptions.Policy, err = policyfile.Load(o.policyFile, o.preset); err != nil {
 			return nil, err
 		}
+	}
+	webhooks, err := o.alerts.webhooks()
+	if err != nil {
+		return nil, err
 	}
 	secure, err := o.serverTLS()
 	if err != nil {
@@ -123,7 +129,7 @@ func startHost(ctx context.Context, o hostOptions) (_ *host, err error) {
 		go policyfile.Watch(h.ctx, o.policyFile, o.preset, h.guard.Reload)
 	}
 
-	handler := &httpapi.Handler{Guard: h.guard, Door: door, Health: h.guard.Health}
+	handler := &httpapi.Handler{Guard: h.guard, Door: door, Health: h.guard.Health, Metrics: h.startAlerts(webhooks)}
 	if listener != nil {
 		h.serveHTTP(listener, handler, o.drain)
 	}

@@ -82,6 +82,7 @@ func (c *collector) fleet(out series) {
 	c.spent = max(c.spent, fleet.Spent)
 	out.gauge("problems", "Faults that reins status lists, such as a policy file that did not load.").add(float64(len(fleet.Problems)))
 	out.counter("events_total", "Events recorded.").add(float64(fleet.Events))
+	out.counter("refused_events_total", "Events refused with nobody to tell, such as malformed published ones.").add(float64(fleet.Refused))
 	out.counter("steps_total", "Model calls recorded.").add(float64(fleet.Steps))
 	out.counter("spent_usd_total", "Money spent.").add(c.spent.Dollars())
 	out.gauge("spent_today_usd", "Money spent in this UTC day.").add(fleet.SpentToday.Dollars())

@@ -1,0 +1,86 @@
+package alerts
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/reins-guard/reins/guard/guardtest"
+	"github.com/reins-guard/reins/model"
+)
+
+// watch runs an alerter on the stack until the returned function is called.
+func watch(t *testing.T, stack *guardtest.Stack, leading bool, webhooks ...Webhook) (stop func()) {
+	a := quickAlerter(io.Discard)
+	a.source, a.leading, a.webhooks, a.beat = stack.Operator, func() bool { return leading }, webhooks, 50*time.Millisecond
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { a.Run(ctx) })
+	stop = func() { cancel(); running.Wait() }
+	t.Cleanup(stop)
+	return stop
+}
+
+func ask(t *testing.T, stack *guardtest.Stack, e model.Event) {
+	t.Helper()
+	if _, err := stack.Link.Ask(t.Context(), &e); err != nil {
+		t.Error(err)
+	}
+}
+
+func next[T any](t *testing.T, bodies <-chan []byte) (message T) {
+	t.Helper()
+	select {
+	case body := <-bodies:
+		if err := model.Unmarshal(body, &message); err != nil {
+			t.Fatal(err)
+		}
+	case <-time.After(time.Minute):
+		t.Fatal("no alert came")
+	}
+	return message
+}
+
+func TestARealGuardsTripsAreOnePageForEachWebhook(t *testing.T) {
+	t.Parallel()
+	stack := guardtest.Start(t, "agent: {cost_usd_per_hour: off}")
+	var agents sync.WaitGroup
+	for i := range 500 {
+		agents.Go(func() {
+			ask(t, stack, model.Event{Session: fmt.Sprint(i), Agent: "support", Cost: new(6 * model.Dollar)})
+		})
+	}
+	agents.Wait()
+	plain, plainBodies := receiver(t, false)
+	slack, slackBodies := receiver(t, true, 503)
+	stop := watch(t, stack, true, plain, slack)
+
+	if page := next[Alert](t, plainBodies); page.Status != Firing || page.Waiting != 500 || page.Reason != model.ReasonCost || page.Sessions[0].Why == "" {
+		t.Errorf("page: %+v", page)
+	}
+	if refused, retried := next[slackMessage](t, slackBodies), next[slackMessage](t, slackBodies); refused != retried || retried.Text == "" {
+		t.Errorf("Slack got %+v, then %+v", refused, retried)
+	}
+	if stop(); len(plainBodies)+len(slackBodies) > 0 {
+		t.Error("there was more than one page")
+	}
+}
+
+func TestASessionThatEndsAtOnceIsPagedByTheLeaderAloneEvenAtShutdown(t *testing.T) {
+	t.Parallel()
+	for _, policy := range []string{"hold: 0", "hold: 30m"} {
+		stack := guardtest.Start(t, policy)
+		webhook, bodies := receiver(t, false)
+		stopLeader, stopStandby := watch(t, stack, true, webhook), watch(t, stack, false, webhook)
+		ask(t, stack, model.Event{Session: "s", Cost: new(6 * model.Dollar)})
+		ask(t, stack, model.Event{Session: "s", Type: model.EventEnd, Outcome: model.OutcomeStopped})
+		stopStandby()
+		stopLeader()
+		if page := next[Alert](t, bodies); page.Count != 1 || page.Waiting != 0 || page.Reason != model.ReasonCost || len(bodies) > 0 {
+			t.Errorf("%s: %+v, and %d more", policy, page, len(bodies))
+		}
+	}
+}
