@@ -69,6 +69,15 @@ func (p *Policy) Enforced() *Policy {
 // Overrides is the number of entries under "overrides".
 func (p *Policy) Overrides() int { return len(p.overrides.list) }
 
+// PricedModels lists the names and patterns under "prices".
+func (p *Policy) PricedModels() []string {
+	names := make([]string, len(p.prices.own))
+	for i, own := range p.prices.own {
+		names[i] = own.name
+	}
+	return names
+}
+
 // maxResolved bounds the shared Rules, whose number can be tenants times agents.
 const maxResolved = 1 << 14
 

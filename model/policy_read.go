@@ -12,11 +12,12 @@ import (
 )
 
 func (p *Policy) read(source []byte) (err error) {
-	if len(source) > MaxPolicyBytes {
-		return &PolicyError{Message: fmt.Sprintf("the policy is larger than the limit of %d KiB", MaxPolicyBytes>>10)}
-	}
+	source = source[:min(len(source), MaxPolicyBytes+1)]
 	if p.Source, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), source); err != nil {
 		return &PolicyError{Message: "the policy is not text: " + err.Error()}
+	}
+	if max(len(source), len(p.Source)) > MaxPolicyBytes {
+		return &PolicyError{Message: fmt.Sprintf("the policy is larger than the limit of %d KiB", MaxPolicyBytes>>10)}
 	}
 	root, err := parseYAML(p.Source)
 	if root == nil {

@@ -68,6 +68,7 @@ var faultyPolicies = map[string]string{
 	"hold: 0\n\nsession: {steps: 5\n":            "line 3: not valid YAML",
 	"hold: 0\nshadow: \x01":                      "line 2: not valid YAML",
 	"hold: 0\n---\nhold: 1m":                     "line 2: a second YAML document",
+	"approve: [caf\xe9]":                         "save the file as UTF-8",
 	"just words":                                 "line 1: the policy must hold keys and values",
 	"\"\\e[2J\": 1":                              `unknown key "\x1b[2J"`,
 

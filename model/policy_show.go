@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,13 +9,14 @@ import (
 
 // YAML writes the policy in full, with where each value comes from. As a file it decides the same.
 func (p *Policy) YAML() string {
-	return fmt.Sprintf("# policy %s\n%s", p.ID, p.body())
+	return fmt.Sprintf("# policy %s, with the built-in prices of %s\n%s", p.ID, PricesDate(), p.body())
 }
 
 // YAMLFor writes the rules of one session as a policy without overrides.
 func (p *Policy) YAMLFor(who Who) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "# policy %s, as it applies to agent %q of tenant %q\n", p.ID, who.Agent, who.Tenant)
+	fmt.Fprintf(&out, "# policy %s, as it applies to agent %q of tenant %q\n",
+		p.ID, cmp.Or(who.Agent, UnnamedAgent), cmp.Or(who.Tenant, DefaultTenant))
 	writeSettings(&out, p.layers(who, p.overrides.matching(who)), false)
 	p.prices.write(&out)
 	return out.String()

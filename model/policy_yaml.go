@@ -2,6 +2,7 @@ package model
 
 import (
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -24,6 +25,9 @@ func (r *reader) visit(node *yaml.Node) (*yaml.Node, error) {
 	}
 	if r.read += 8 + len(target.Value); r.read > maxExpanded || r.merging > maxMerging {
 		return nil, faultAt(node, "aliases make this policy too large")
+	}
+	if strings.ContainsRune(target.Value, unicode.ReplacementChar) {
+		return nil, faultAt(node, "%.60q has a character that could not be read; save the file as UTF-8", target.Value)
 	}
 	return target, nil
 }

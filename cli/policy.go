@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins-guard/reins/guard/policyfile"
+	"github.com/reins-guard/reins/model"
+)
+
+func init() { register(newPolicyCommand) }
+
+func newPolicyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "policy",
+		Short:   "Check a policy file, or print the policy in force",
+		Example: "  reins policy check policy.yaml --live\n  reins policy show --agent support-bot",
+		// A mistyped "check" in a script must fail, not print help and pass.
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(newPolicyCheckCommand(), newPolicyShowCommand())
+	return cmd
+}
+
+func presetHelp() string { return "preset `NAME`: " + strings.Join(model.Presets(), ", ") }
+
+func newPolicyCheckCommand() *cobra.Command {
+	var guard connection
+	var preset string
+	var live bool
+	cmd := &cobra.Command{
+		Use:   "check FILE",
+		Short: "Check a policy file, and see whom it would trip",
+		Long: `Check a policy file with the guard's own loader. It exits 1 if the file has a fault.
+With --live it also lists the running sessions that would trip. Nothing is changed.`,
+		Example: "  reins policy check policy.yaml\n  reins policy check next.yaml --live",
+		Args:    cobra.ExactArgs(1),
+	}
+	cmd.Flags().BoolVar(&live, "live", false, "list the running sessions that this policy would trip")
+	cmd.Flags().StringVar(&preset, "preset", "", presetHelp())
+	guard.addFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if args[0] == "" {
+			return misuse(cmd, errors.New("the file's name is empty"))
+		}
+		policy, err := policyfile.Load(args[0], preset)
+		if err != nil {
+			return err
+		}
+		var trips []model.Forewarning
+		if live {
+			if policy, trips, err = wouldTrip(cmd.Context(), &guard, policy, preset); err != nil {
+				return fmt.Errorf("%s is valid, but --live needs the guard: %w", args[0], err)
+			}
+		}
+		p := newPrinter(cmd)
+		printPolicySummary(p, args[0], policy)
+		if live {
+			printForewarnings(p, trips)
+		}
+		return p.Flush()
+	}
+	return cmd
+}
+
+// wouldTrip tries a policy as the running guard would load it: under that guard's own --preset, if it has one.
+func wouldTrip(ctx context.Context, guard *connection, policy *model.Policy, preset string) (*model.Policy, []model.Forewarning, error) {
+	operator, err := guard.operator()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer operator.Close()
+	current, err := policyInForce(ctx, operator)
+	if err != nil {
+		return nil, nil, err
+	}
+	if file, err := model.ParsePolicy(current.Source, ""); err == nil && file.Preset != current.Preset {
+		if policy, err = model.ParsePolicy(policy.Source, cmp.Or(preset, current.Preset)); err != nil {
+			return nil, nil, err
+		}
+	}
+	trips, err := operator.WouldTrip(ctx, policy.Source, policy.Preset)
+	return policy, trips, err
+}
+
+func printPolicySummary(p *printer, path string, policy *model.Policy) {
+	p.line("%s is valid: policy %s, preset %s, %d override(s), %d price(s).",
+		path, policy.ID, cmp.Or(policy.Preset, "default"), policy.Overrides(), len(policy.PricedModels()))
+	rules := policy.For(model.Who{})
+	limits := rules.Session.Limits
+	p.line("A session: cost %s, steps %s, working time %s. An agent's hour: %s. A tenant's day: %s.",
+		limits.USD, limits.Steps, limits.Time, rules.AgentCostPerHour, rules.TenantCostPerDay)
+	if rules.Shadow {
+		p.line("Shadow mode is on: trips are recorded, and not enforced.")
+	}
+	for _, name := range policy.PricedModels() {
+		if policy.Quote(name, nil, 0).Fallback {
+			p.line("%s lacks an input or output price, so the price for unknown models fills the gap.", name)
+		}
+	}
+}
+
+func printForewarnings(p *printer, trips []model.Forewarning) {
+	if len(trips) == 0 {
+		p.line("No running session would trip.")
+		return
+	}
+	p.line("")
+	p.line("%d running session(s) would trip:", len(trips))
+	t := newTable(column{title: "SESSION", least: 24}, column{title: "AGENT", minor: 2}, column{title: "REASON"}, column{title: "WHY", minor: 1, least: 30})
+	for _, f := range trips {
+		t.add(f.Key.String(), f.Agent, string(f.Trip.Reason), f.Trip.Message)
+	}
+	t.print(p)
+}

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins-guard/reins/bus"
+	"github.com/reins-guard/reins/guard/policyfile"
+	"github.com/reins-guard/reins/model"
+)
+
+func newPolicyShowCommand() *cobra.Command {
+	var guard connection
+	var path, preset string
+	var who model.Who
+	cmd := &cobra.Command{
+		Use:   "show [FILE]",
+		Short: "Print the policy in force",
+		Long: `Print the running guard's policy in full, or that of a file or preset, with where each
+value comes from. The output is itself a valid policy.`,
+		Example: "  reins policy show\n  reins policy show --tenant acme --agent support-bot\n  reins policy show --preset strict",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	cmd.Flags().StringVar(&path, "policy", "", "show this policy `FILE` instead")
+	cmd.Flags().StringVar(&preset, "preset", "", "show this "+presetHelp())
+	cmd.Flags().StringVar(&who.Agent, "agent", "", "apply the overrides for this agent `NAME`")
+	cmd.Flags().StringVar(&who.Tenant, "tenant", "", "apply the overrides for this tenant `NAME`")
+	guard.addFlags(cmd)
+	// A variable must not pass a file off as the policy in force.
+	typedOnly(cmd, "policy", "preset")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if len(args) > 0 {
+			path = args[0]
+		}
+		var policy *model.Policy
+		switch _, running := guard.Running(); {
+		case path != "" || preset != "":
+			policy, err = policyfile.Load(path, preset)
+		case !running && !guard.outside() && guard.Data == "":
+			remark(cmd, "No guard is running. This is the policy that one would start with.")
+			policy, err = policyfile.Load(os.Getenv("REINS_POLICY"), os.Getenv("REINS_PRESET"))
+		default:
+			policy, err = guardsPolicy(cmd, &guard)
+		}
+		if err != nil {
+			return err
+		}
+		text := policy.YAML()
+		if who != (model.Who{}) {
+			text = policy.YAMLFor(who)
+		}
+		_, err = fmt.Fprint(cmd.OutOrStdout(), text)
+		return err
+	}
+	return cmd
+}
+
+// guardsPolicy also passes on what the guard has to say, such as that its file no longer loads.
+func guardsPolicy(cmd *cobra.Command, guard *connection) (*model.Policy, error) {
+	operator, err := guard.operator()
+	if err != nil {
+		return nil, err
+	}
+	defer operator.Close()
+	changes, err := operator.Changes(cmd.Context(), model.Cursor{})
+	if err != nil {
+		return nil, err
+	}
+	for _, problem := range changes.Fleet.Problems {
+		remark(cmd, "%s", problem)
+	}
+	return policyInForce(cmd.Context(), operator)
+}
+
+func policyInForce(ctx context.Context, operator *bus.Operator) (*model.Policy, error) {
+	view, err := operator.Policy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return model.ParsePolicy([]byte(view.Source), view.Preset)
+}
