@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// usualEvent is near the median step of real coding agents.
+	// usualEvent is near the mean step of real coding agents.
 	usualEvent   = 1500
 	stepsEach    = 30
 	corpusLines  = 20_000
