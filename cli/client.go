@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/reins-guard/reins/bus"
 	"github.com/reins-guard/reins/model"
@@ -25,7 +26,17 @@ type client struct {
 // newClient gives cmd the connection flags and --json, and makes it call run once connected.
 func newClient(cmd *cobra.Command, run func(ctx context.Context, c *client, args []string) error) *client {
 	c := &client{cmd: cmd, json: addJSONFlag(cmd)}
-	c.conn.addFlags(cmd)
+	reaching := new(cobra.Command)
+	c.conn.addFlags(reaching)
+	cmd.Flags().AddFlagSet(reaching.Flags())
+	cmd.SetUsageFunc(func(cmd *cobra.Command) error {
+		// The connection's flags are the same everywhere, so they stand apart from the command's own.
+		apart := reaching.Flags().FlagUsages()
+		reaching.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+		err := cmd.Root().UsageFunc()(cmd)
+		cmd.Print("\nTo reach the guard:\n", apart)
+		return err
+	})
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if c.guard, err = c.conn.operator(); err != nil {

@@ -154,7 +154,7 @@ func sessionTable(rows []*model.Summary, depths map[model.Key]int, now model.Tim
 	const sparkWidth, deepest = 8, 8
 	t := newTable(
 		column{title: "SESSION"}, column{title: "AGENT", minor: 2, least: 14}, column{title: "STATE"},
-		column{title: "SPENT", right: true}, column{title: "BUDGET", right: true, minor: 1}, column{title: "$/MIN", right: true, minor: 3},
+		column{title: "SPENT", right: true}, column{title: "BUDGET", right: true, minor: 3}, column{title: "$/MIN", right: true, minor: 1},
 		column{title: "TREND", minor: 10}, column{title: "STEPS", right: true, minor: 5},
 		column{title: "CONTEXT", right: true, minor: 7}, column{title: "GROWTH", right: true, minor: 8},
 		column{title: "LEFT", right: true, minor: 4}, column{title: "LAST", right: true, minor: 9},

@@ -62,7 +62,7 @@ func rollUpTable(ups []model.RollUp) *table {
 	t := newTable(
 		column{title: "TENANT", least: 10}, column{title: "AGENT", least: 16}, column{title: "STATE"},
 		column{title: "LIVE", right: true, minor: 2}, column{title: "WAITING", right: true},
-		column{title: "SPENT", right: true}, column{title: "CAP", right: true, minor: 3}, column{title: "$/MIN", right: true, minor: 4},
+		column{title: "SPENT", right: true}, column{title: "CAP", right: true, minor: 4}, column{title: "$/MIN", right: true, minor: 3},
 		column{title: "CALLS", right: true, minor: 1}, column{title: "REFAILS", right: true, minor: 1}, column{title: "GROWTH", right: true, minor: 1},
 	)
 	for _, up := range ups {

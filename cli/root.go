@@ -60,7 +60,7 @@ func newRoot() *cobra.Command {
 Alone it opens the dashboard, and starts a guard if none is running.
 Flags also read REINS_* variables: --data is REINS_DATA.`,
 		Example: `  reins demo                       try it on a simulated fleet
-  reins ls --state paused          what is waiting for a person
+  reins ls --state waiting         what is waiting for a person
   reins show ticket-81             why it tripped, and what to do
   reins grant ticket-81 --usd 2    give it more, and let it go on
   reins kill ticket-81             stop it now`,

@@ -84,7 +84,14 @@ func (s *showing) run(ctx context.Context, c *client, names []string) error {
 }
 
 func printStanding(out *printer, d *model.Detail, now model.Time) {
-	out.line("%s is %s%s", d.Key, d.State, when(reasonText(&d.Summary) != "", ": "+reasonText(&d.Summary)))
+	switch heading := fmt.Sprintf("%s is %s", d.Key, d.State); {
+	case d.Reason == model.ReasonApproval:
+		out.line("%s, and waits for an approval", heading)
+	case d.State == model.Running && d.Reason != "":
+		out.line("%s, with a warning: %s", heading, reasonText(&d.Summary))
+	default:
+		out.line("%s", phrase(": ", heading, reasonText(&d.Summary)))
+	}
 	out.line("")
 	out.field("Why", d.Why)
 	if trip := d.Trip; trip != nil {

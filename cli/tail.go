@@ -30,7 +30,8 @@ func newTailCommand() *cobra.Command {
 		Short: "Follow events, verdicts and commands as they are recorded",
 		Long: `Follow events, verdicts and commands as they are recorded, from now or from --since.
 
---state and --reason pick lines by their verdict. With --json, lines are those of export.`,
+--state and --reason pick lines by their verdict. With --json, lines are those of export,
+and include the checks that were allowed.`,
 		Example: "  reins tail ticket-81\n  reins tail --state paused,stopped,killed\n  reins tail --agent support-bot --since 10m --follow=false --json",
 	}
 	c := newClient(cmd, t.run)
@@ -57,23 +58,29 @@ func (t *tailing) run(ctx context.Context, c *client, names []string) error {
 		if wanted, err := t.wants(ctx, c, r); !wanted {
 			return err
 		}
-		if *c.json {
-			if err := newJSONLines(c.out).write(traceLineOf(r, t.mirror.Rows[r.Key])); err != nil {
-				return err
-			}
-		} else if line := model.Printable(recordText(r)); c.out.width > 0 {
-			fmt.Fprintln(c.out, ansi.Truncate(line, c.out.width, "…"))
-		} else {
-			fmt.Fprintln(c.out, line)
+		if err := t.print(c, r); err != nil || !t.follow {
+			return err
 		}
-		if t.follow {
-			return c.out.Flush()
-		}
-		return nil
+		return c.out.Flush()
 	})
 	if t.follow && ctx.Err() != nil {
 		return nil //nolint:nilerr // an interrupt is how following ends
 	}
+	return err
+}
+
+func (t *tailing) print(c *client, r *model.Record) error {
+	if *c.json {
+		return newJSONLines(c.out).write(traceLineOf(r, t.mirror.Rows[r.Key]))
+	}
+	if e, v := r.Event, r.Verdict; e != nil && e.Type == model.EventCheck && len(e.Tools) == 0 && v != nil && v.Action == model.Allow {
+		return nil // one comes before every step, and tells a person nothing
+	}
+	line := model.Printable(recordText(r))
+	if c.out.width > 0 {
+		line = ansi.Truncate(line, c.out.width, "…")
+	}
+	_, err := fmt.Fprintln(c.out, line)
 	return err
 }
 
