@@ -52,7 +52,7 @@ retention: {age: 20m, sessions: %d, size: 1GB}
 overrides:
   - {match: {agent: support-bot}, session: {cost_usd: 1}}
   - {match: {agent: migrator}, session: {cost_usd: 2}}
-`, 500+10*min(f.sessions, brisk), 50+min(f.sessions, brisk)/4, 200+f.sessions/4)
+`, 500+10*min(f.sessions, brisk), 50+min(f.sessions, brisk)/2, 200+f.sessions/4)
 }
 
 // Run keeps the fleet at work until ctx ends, and returns once every agent has left.
@@ -91,7 +91,7 @@ func (f *Fleet) shift(ctx context.Context, seat int, begin time.Time) {
 	due, slow := begin.Add(between(dice, 0, time.Minute)), time.Duration(1)
 	if seat >= veterans {
 		slow = stretch(f.sessions)
-		due = begin.Add(history + between(dice, 0, 2*time.Second*slow))
+		due = begin.Add(history + between(dice, 0, max(time.Second/2*slow, time.Second)))
 	}
 	for first := true; f.Clock.sleepUntil(ctx, due) == nil; first = false {
 		a := f.newActor(trades[seat%len(trades)], dice, due)

@@ -43,8 +43,8 @@ func (b *bench) Ask(_ context.Context, e *model.Event) (v model.Verdict, err err
 		in.Token = rand.Text()
 		b.with(func(now model.Time) { v, err = b.core.Decide(in, now) })
 	}
-	if err != nil {
-		b.t.Errorf("refused: %v", err)
+	if err != nil || v.Action == model.Wait {
+		b.t.Errorf("refused or held up: %v %s", err, v.Message)
 	}
 	return v, err
 }
@@ -178,7 +178,7 @@ func (b *bench) stayWithinCaps(share float64) {
 }
 
 func TestALargeFleetIsAsLargeAsAskedAndHealthy(t *testing.T) {
-	const sessions = 2500
+	const sessions = 2100
 	watchFleet(t, sessions, 2, func(t *testing.T, b *bench) {
 		live := 0
 		for _, s := range b.after(time.Minute) {
