@@ -1,0 +1,135 @@
+package hook
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// maxInput leaves room for a tool's response that holds images.
+const maxInput = 64 << 20
+
+// The events of Claude Code that we act on.
+const (
+	sessionStart  = "SessionStart"
+	promptSubmit  = "UserPromptSubmit"
+	preTool       = "PreToolUse"
+	permission    = "PermissionRequest"
+	postTool      = "PostToolUse"
+	postToolFail  = "PostToolUseFailure"
+	postToolBatch = "PostToolBatch"
+	subagentStart = "SubagentStart"
+	subagentStop  = "SubagentStop"
+	preCompact    = "PreCompact"
+	stop          = "Stop"
+	stopFailure   = "StopFailure"
+	sessionEnd    = "SessionEnd"
+)
+
+func events() []string {
+	return []string{
+		sessionStart, promptSubmit, preTool, permission, postTool, postToolFail, postToolBatch,
+		subagentStart, subagentStop, preCompact, stop, stopFailure, sessionEnd,
+	}
+}
+
+// gate reports whether the event comes before a tool or a model call, which its answer can prevent.
+func gate(event string) bool {
+	return event == promptSubmit || event == preTool || event == postToolBatch
+}
+
+// input is what Claude Code writes to a hook.
+type input struct {
+	Event              string `json:"hook_event_name"`
+	Session            string `json:"session_id"`
+	Transcript         string `json:"transcript_path"`
+	Folder             string `json:"cwd"`
+	Subagent           string `json:"agent_id"`
+	SubagentType       string `json:"agent_type"`
+	SubagentTranscript string `json:"agent_transcript_path"`
+	Source             string `json:"source"`
+	Prompt             string `json:"prompt"`
+	toolCall
+	Calls []toolCall `json:"tool_calls"`
+}
+
+type toolCall struct {
+	ID       string          `json:"tool_use_id"`
+	Name     string          `json:"tool_name"`
+	Input    json.RawMessage `json:"tool_input"`
+	Response json.RawMessage `json:"tool_response"`
+	Error    json.RawMessage `json:"error"`
+	Millis   float64         `json:"duration_ms"`
+}
+
+// readInput names the event where it can, even with an error.
+func readInput(r io.Reader) (*input, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxInput+1))
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	in := &input{Event: gjson.GetBytes(data, "hook_event_name").Str}
+	switch {
+	case err != nil:
+		return in, err
+	case len(data) > maxInput:
+		return in, fmt.Errorf("it is longer than %d MiB", maxInput>>20)
+	}
+	if err := model.Unmarshal(data, in); err != nil {
+		return in, model.DecodeRefusal(err)
+	}
+	return in, cmp.Or(model.CheckName("hook_event_name", in.Event), model.CheckName("session_id", in.Session))
+}
+
+// transcript is the file of the session or subagent that the event is about, or "".
+func (in *input) transcript() string {
+	path := in.Transcript
+	if in.Subagent != "" && path != "" {
+		name := "agent-" + strings.TrimPrefix(filepath.Base(in.Subagent), "agent-") + ".jsonl"
+		if filepath.Base(path) != name {
+			path = filepath.Join(strings.TrimSuffix(path, ".jsonl"), "subagents", name)
+		}
+	}
+	path = cmp.Or(in.SubagentTranscript, path)
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, _ := os.UserHomeDir()
+		return filepath.Join(home, rest)
+	}
+	return path
+}
+
+// results are the outcomes of tools that the event reports.
+func (in *input) results() (results []model.Tool) {
+	switch in.Event {
+	case postTool:
+		return []model.Tool{in.result(new(true), in.Response)}
+	case postToolFail:
+		return []model.Tool{in.result(new(false), in.Error)}
+	case postToolBatch:
+		for _, call := range in.Calls {
+			// Without an id it could not be told from the same result in PostToolUse.
+			if call.ID != "" && len(call.Response) > 0 {
+				results = append(results, call.result(nil, call.Response))
+			}
+		}
+	}
+	return results
+}
+
+func (c *toolCall) result(ok *bool, result json.RawMessage) model.Tool {
+	t := model.Tool{ID: c.ID, Name: c.Name, Args: c.Input, OK: ok, Result: model.BlocksText(result)}
+	// These last as long as a subagent, which has limits of its own, or as a person takes to answer.
+	switch c.Name {
+	case "Agent", "Task", "AskUserQuestion", "ExitPlanMode":
+	default:
+		t.Seconds = min(max(c.Millis/1000, 0), model.MaxDuration.Seconds())
+	}
+	return t
+}

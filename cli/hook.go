@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/reins-guard/reins/bus"
+	"github.com/reins-guard/reins/bus/hook"
+	"github.com/reins-guard/reins/guard/policyfile"
+	"github.com/reins-guard/reins/model"
+)
+
+func init() { register(newHookCommand) }
+
+// exitBlocks is the exit code at which Claude Code does not go on; any other failure lets the tool run.
+const exitBlocks = 2
+
+func newHookCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "hook", Short: "Guard Claude Code through its hooks"}
+	claude := newClaudeHookCommand()
+	cmd.AddCommand(claude)
+	cmd.Example = claude.Example
+	return cmd
+}
+
+func newClaudeHookCommand() *cobra.Command {
+	var (
+		conn       connection
+		claude     hook.Claude
+		policyFile string
+	)
+	cmd := &cobra.Command{
+		Use:   "claude",
+		Short: "Answer one Claude Code hook, or print the settings that install it",
+		Long: `Answer one Claude Code hook from standard input.
+
+It reports tools and the transcript's cost, passes on warnings, holds a paused session or a
+tool that needs approval, and stops a killed one. With no guard, it lets nothing run unless
+the policy says fail_open. --settings prints what to merge into ~/.claude/settings.json.`,
+		Example: `  reins hook claude --settings
+  reins hook claude --settings --tenant acme --server nats://guard.internal:4222`,
+		Args: cobra.NoArgs,
+	}
+	conn.addFlags(cmd)
+	flags := cmd.Flags()
+	settings := flags.Bool("settings", false, "print the settings that run this command with the other flags given")
+	flags.StringVar(&claude.Tenant, "tenant", "", "tenant `name` of the sessions")
+	flags.StringVar(&claude.Agent, "agent", model.ClaudeAgent, "agent `name` of the sessions")
+	flags.DurationVar(&claude.Wait, "wait", hook.DefaultWait, "how long to hold for a grant or an approval before denying; keep it below the hook's timeout")
+	flags.StringVar(&policyFile, "policy", "", "policy `file` that says whether to fail open (default: the guard's latest verdict does)")
+	typedOnly(cmd, "settings")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if stdin, ok := cmd.InOrStdin().(*os.File); *settings || ok && term.IsTerminal(int(stdin.Fd())) {
+			return printHookSettings(cmd, &claude)
+		}
+		claude.Tenant = cmp.Or(claude.Tenant, conn.Tenant(), model.DefaultTenant)
+		followProxy(&claude.Identity)
+		if policyFile != "" {
+			claude.Policy = func() (*model.Policy, error) { return policyfile.Load(policyFile, "") }
+		}
+		if outer, inside := enclosingRun(&conn); inside {
+			claude.Identity = hook.Identity{Tenant: outer.Tenant, Agent: outer.Agent, Session: outer.Session}
+		}
+		claude.Folder = filepath.Join(conn.Folder(), "hooks")
+		closeLink := func() {}
+		defer func() { closeLink() }()
+		claude.Dial = func(patient bool) (bus.Guard, error) {
+			conn.Patient = patient
+			link, err := conn.link()
+			if err != nil {
+				return nil, err
+			}
+			closeLink = link.Close
+			return link, nil
+		}
+		reply, err := claude.Answer(cmd.Context(), cmd.InOrStdin())
+		if bad, ok := errors.AsType[*hook.InputError](err); ok && bad.Block {
+			return exitWith(exitBlocks, err)
+		} else if err != nil {
+			return exitWith(exitFailure, err)
+		}
+		if reply == (hook.Reply{}) {
+			return nil
+		}
+		return newJSONLines(cmd.OutOrStdout()).write(reply)
+	}
+	return cmd
+}
+
+// followProxy takes the names that Claude Code's environment gives the proxy, so that both report to one session.
+func followProxy(who *hook.Identity) {
+	headers := http.Header{}
+	for line := range strings.Lines(os.Getenv("ANTHROPIC_CUSTOM_HEADERS")) {
+		if name, value, ok := strings.Cut(line, ":"); ok {
+			headers.Set(strings.TrimSpace(name), strings.TrimSpace(value))
+		}
+	}
+	who.Session = headers.Get("X-Reins-Session")
+	who.Tenant, who.Agent = cmp.Or(headers.Get("X-Reins-Tenant"), who.Tenant), cmp.Or(headers.Get("X-Reins-Agent"), who.Agent)
+}
+
+func printHookSettings(cmd *cobra.Command, claude *hook.Claude) error {
+	// A hook that the shell cannot find lets every tool run, so the path is whole.
+	program, err := exec.LookPath(os.Args[0])
+	if err != nil {
+		program, err = os.Executable()
+	}
+	if err == nil {
+		program, err = filepath.Abs(program)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot find this program's path: %w", err)
+	}
+	words := []string{model.ShellWord(program), "hook", "claude"}
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		value := flag.Value.String()
+		switch {
+		case !flag.Changed || flag.Name == "settings":
+		case flag.Name == "token" || flag.Name == "password" || flag.Name == "server" && bus.Redact(value) != value:
+			remark(cmd, "Settings are often shared, so --%s is left out: set REINS_%s where Claude Code runs.", flag.Name, strings.ToUpper(flag.Name))
+		default:
+			// Hooks run in each project's folder.
+			if kind, _ := pflag.UnquoteUsage(flag); (kind == "file" || kind == "folder") && !strings.HasPrefix(value, "~/") {
+				value, _ = filepath.Abs(value)
+			}
+			words = append(words, "--"+flag.Name+"="+model.ShellWord(value))
+		}
+	})
+	settings, err := hook.Settings(strings.Join(words, " "), claude.Wait)
+	if err != nil {
+		return err
+	}
+	remark(cmd, "Merge this into ~/.claude/settings.json, and keep a guard running with `reins` or `reins serve`.")
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", settings)
+	return err
+}
