@@ -90,10 +90,10 @@ async function work() {
     const notice = [verdict.reason !== "history" && verdict.message, verdict.hint].filter(Boolean).join(" ");
 
     const reply = await callModel(rounds, notice, !last, killed.signal);
-    await ask({ type: "step", call, model, ...reply });
+    const after = await ask({ type: "step", call, model, ...reply });
     if (last) {
       console.log(reply.text, verdict.handover ?? "");
-      throw new Stop(verdict.message);
+      throw new Stop(after.message);
     }
     if (reply.tools.length === 0) return reply.text;
     for (const tool of reply.tools) {

@@ -100,10 +100,10 @@ async def work() -> str:
         notice = f"{warning} {verdict.get('hint', '')}".strip()
 
         reply = await unless_killed(asyncio.create_task(call_model(rounds, notice, tools=not last)))
-        await ask(type="step", call=call, model=MODEL, **reply)
+        after = await ask(type="step", call=call, model=MODEL, **reply)
         if last:
             print(reply["text"], verdict.get("handover", ""))
-            raise Stop(verdict["message"])
+            raise Stop(after.get("message", ""))
         if not reply["tools"]:
             return str(reply["text"])
         for tool in reply["tools"]:
