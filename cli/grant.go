@@ -133,25 +133,33 @@ func (g *granting) grants(ctx context.Context, names []string) ([]model.Command,
 	return commands, err
 }
 
+// sessionGrants splits each command by the amounts that its sessions get, so that equal ones are still staggered.
 func (g *granting) sessionGrants(ctx context.Context, commands []model.Command) ([]model.Command, error) {
-	var each []model.Command
+	var split []model.Command
 	seen := map[model.Key]bool{}
 	for _, command := range commands {
+		places := map[model.Amounts]int{}
 		for _, key := range command.Sessions {
 			d, err := g.guard.Show(ctx, key)
 			if err != nil {
 				return nil, err
 			}
-			command.Sessions = []model.Key{d.Key}
-			if command.Grant, err = g.amounts(d.Limits(), d.Key.String()); err != nil {
+			if seen[d.Key] {
+				continue
+			}
+			seen[d.Key] = true
+			part := g.command
+			if part.Grant, err = g.amounts(d.Limits(), d.Key.String()); err != nil {
 				return nil, err
 			}
-			if !seen[d.Key] {
-				seen[d.Key], each = true, append(each, command)
+			at, known := places[part.Grant]
+			if !known {
+				at, places[part.Grant], split = len(split), len(split), append(split, part)
 			}
+			split[at].Sessions = append(split[at].Sessions, d.Key)
 		}
 	}
-	return each, nil
+	return split, nil
 }
 
 func (g *granting) groupGrant(ctx context.Context) ([]model.Command, error) {

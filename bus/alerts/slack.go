@@ -21,7 +21,7 @@ func forSlack(a *Alert) slackMessage {
 	lines := []string{heading + a.Summary}
 	if a.Status != Resolved {
 		for _, s := range a.Sessions {
-			lines = append(lines, strings.TrimSpace(fmt.Sprintf("• %s, %s, %s spent. %s", s.Key, s.State, s.Spent, s.Why)))
+			lines = append(lines, strings.TrimSpace(fmt.Sprintf("• %s (%s, %s) %s", s.Key, s.State, s.Spent, s.Why)))
 		}
 		if more := a.Count - len(a.Sessions); more > 0 {
 			lines = append(lines, fmt.Sprintf("• and %d more", more))
