@@ -95,28 +95,33 @@ func (a *action) idOf(i int) string {
 	return a.command.ID + when(a.command.ID != "" && i > 0, fmt.Sprint("#", i+1))
 }
 
-// send prints each receipt once the guard has recorded the command, and stops at the first refusal.
+// send stops at the first refusal. It prints only afterwards, since a closed pipe ends the process.
 func (a *action) send(ctx context.Context, commands []model.Command) error {
-	blocked := 0
+	var receipts []model.Receipt
+	var refusal error
 	for i, command := range commands {
 		command.ID = a.idOf(i)
-		receipt, err := a.guard.Do(ctx, command)
-		if err != nil {
-			return err
+		var receipt model.Receipt
+		if receipt, refusal = a.guard.Do(ctx, command); refusal != nil {
+			break
 		}
+		receipts = append(receipts, receipt)
+	}
+	blocked := 0
+	for i, receipt := range receipts {
 		for _, result := range receipt.Results {
 			if result.Blocked != "" && result.State != model.Killed {
 				blocked++
 			}
 		}
-		if err := a.printReceipt(&command, &receipt); err != nil {
+		if err := a.printReceipt(&commands[i], &receipt); err != nil {
 			return err
 		}
 	}
-	if a.command.Verb == model.VerbResume && blocked > 0 && !a.command.DryRun {
+	if refusal == nil && a.command.Verb == model.VerbResume && blocked > 0 && !a.command.DryRun {
 		return model.Refuse(model.CodeBlocked, "a limit still blocks %s; `reins grant` raises it", plural(blocked, "session"))
 	}
-	return nil
+	return refusal
 }
 
 func (a *action) printReceipt(command *model.Command, receipt *model.Receipt) error {
@@ -131,5 +136,5 @@ func (a *action) printReceipt(command *model.Command, receipt *model.Receipt) er
 		t.print(a.out)
 	}
 	a.out.line("%s", receipt.Message)
-	return a.out.Flush()
+	return nil
 }

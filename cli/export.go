@@ -59,7 +59,7 @@ func exportNamed(ctx context.Context, c *client, pick *selection, names []string
 			return err
 		}
 		if len(records) == 0 && d.Steps > 0 || len(records) > 0 && records[0].Prev != 0 {
-			remark(c.cmd, "Retention has removed the start of the trace of %s.", d.Key)
+			remark(c.cmd, "Retention has removed part of the trace of %s.", d.Key)
 		}
 		for i := range records {
 			if err := newJSONLines(c.out).write(traceLineOf(&records[i], &d.Summary)); err != nil {
@@ -83,13 +83,28 @@ func exportPicked(ctx context.Context, c *client, pick *selection) error {
 	if len(picked) == 0 {
 		return errNoMatch
 	}
+	whole := map[model.Key]bool{}
 	// The journal is stamped by the NATS server, whose clock may be behind the guard's.
-	return c.guard.Records(ctx, oldest.Add(-model.Hour), false, func(r *model.Record) error {
-		if row := picked[r.Key]; row != nil && r.Time >= row.Started {
-			return newJSONLines(c.out).write(traceLineOf(r, row))
+	err = c.guard.Records(ctx, oldest.Add(-model.Hour), false, func(r *model.Record) error {
+		row := picked[r.Key]
+		if row == nil || r.Time < row.Started {
+			return nil
 		}
-		return nil
+		if r.Prev == 0 {
+			whole[r.Key] = true
+		}
+		return newJSONLines(c.out).write(traceLineOf(r, row))
 	})
+	cut := 0
+	for key, row := range picked {
+		if !whole[key] && row.Steps > 0 {
+			cut++
+		}
+	}
+	if err == nil && cut > 0 {
+		remark(c.cmd, "Retention has removed part of the trace of %s.", plural(cut, "session"))
+	}
+	return err
 }
 
 // traceLine is an event, with what the guard made of it under keys that replay ignores.

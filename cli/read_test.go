@@ -137,7 +137,7 @@ func TestExportReplaysToTheSameStop(t *testing.T) {
 	if spent != tripped.Spent || spent == 0 {
 		t.Errorf("the trace costs %d, the session %d", spent, tripped.Spent)
 	}
-	if picked := d.runs("export", "--agent", "support"); picked != trace {
+	if picked, remarks := d.exits(0, "export", "--agent", "support"); picked+remarks != trace {
 		t.Errorf("by filter:\n%s\nby name:\n%s", picked, trace)
 	}
 
