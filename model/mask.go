@@ -10,12 +10,19 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// maskOpening starts every mask, as in [masked:3fa9]. Four digits of hash tell secrets
-// apart for the loop breakers, and are too few to confirm a guess.
+// maskOpening starts every mask, as in [masked:3fa9].
 const maskOpening = "[masked:"
 
+// maskOf adds a hash that tells secrets apart for the loop breakers. A short secret gets
+// less of it, or trying every PIN or common password would find the one that fits.
 func maskOf(secret string) string {
-	return fmt.Sprintf("%s%04x]", maskOpening, uint16(xxh3.HashString(secret)))
+	digits := 4
+	if len(secret) < 6 {
+		digits = 1
+	} else if len(secret) < 20 {
+		digits = 2
+	}
+	return fmt.Sprintf("%s%0*x]", maskOpening, digits, xxh3.HashString(secret)>>(64-4*digits))
 }
 
 // Mask replaces the secrets in the event's task, text, labels, arguments and results.

@@ -86,6 +86,9 @@ func (f *finder) assignment(start, end, sign int) int {
 	tight := f.text[sign] == '=' && end == sign && at == sign+1
 	switch {
 	case tight && classesIn(name)&lowerChar == 0:
+		if f.at(f.look(at, bareChar|endChar)) == ' ' { // a command line, where ; or & starts the next command
+			return f.bare(named, at, bareChar, true)
+		}
 		return f.bare(named, at, bareChar|endChar, true)
 	case tight && (inQuery || name[0] == '-' || f.at(start-1) == ';'):
 		return f.bare(named, at, bareChar, true)

@@ -130,8 +130,10 @@ func isPlaceholder(value string) bool {
 	switch last := value[len(value)-1]; {
 	case strings.Contains(value, maskOpening), strings.Trim(value, "*xX.") == "":
 		return true
+	case strings.Contains(value, "$("), strings.Contains(value, "${"): // an approver must see what a shell would run
+		return true
 	case value[0] == '$':
-		return value[1] == '{' || value[1] == '(' || classesIn(value[1:])&^(upperChar|digitChar|joinChar) == 0 ||
+		return classesIn(value[1:])&^(upperChar|digitChar|joinChar) == 0 ||
 			classesIn(value[1:])&^(letterChar|joinChar) == 0
 	case value[0] == '{':
 		return last == '}' && !strings.Contains(value, ":") || value[1] == '{'

@@ -41,6 +41,8 @@ var secretCases = []string{
 	"DB_PASSWORD=«letmein»\nDB_HOST=db",
 	"a\nexport AWS_SECRET_ACCESS_KEY=«wJal/K7MD+bPxRf»\r\nb",
 	`GITHUB_TOKEN="«two words»" make`,
+	"export API_KEY=«letmein»;rm -r data",
+	"A=1\nDB_PASS=«a;b&c)d»\n",
 	"STRIPE_KEY=«Zq8mW2xv0LpT4hYb»",
 	"db:\n  password: «letmein»\n  host: db",
 	"[default]\naws_secret_access_key = «wJal/K7MD+bPxRf»\n",
@@ -70,6 +72,7 @@ var ordinaryTexts = []string{
 	"interface Login {\n  password: string;\n}\n  password: required\n",
 	`headers = {"Authorization": f"Bearer {token}"}`,
 	`curl -H "Authorization: Bearer $TOKEN"`,
+	`PASSWORD="a$(rm -r data)" make`,
 	"Bearer authentication is described below.",
 	`{"max_tokens": 4096, "next_page_token": "Zq8mW2xv0LpT4hYb", "token": "USDC", "key": "user-1234567890-abc"}`,
 	`{"password": {"type": "string"}, "secret": false, "api_key": null, "passwd": ""}`,
@@ -183,7 +186,7 @@ func TestMaskCopiesWhatItChanges(t *testing.T) {
 	if original.Labels["api_key"] != "letmein" || string(original.Tools[0].Args) != args {
 		t.Errorf("the caller's event changed: %+v", original)
 	}
-	if MaskText("PASSWORD=first") == MaskText("PASSWORD=other") {
+	if MaskText("PASSWORD=the-first") == MaskText("PASSWORD=the-other") {
 		t.Error("two secrets have one mask")
 	}
 }

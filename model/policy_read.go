@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -19,7 +20,8 @@ func (p *Policy) read(source []byte) (err error) {
 	if max(len(source), len(p.Source)) > MaxPolicyBytes {
 		return &PolicyError{Message: fmt.Sprintf("the policy is larger than the limit of %d KiB", MaxPolicyBytes>>10)}
 	}
-	root, err := parseYAML(p.Source)
+	// Text that was copied from a web page or a chat has no-break spaces, which YAML takes for letters.
+	root, err := parseYAML(bytes.ReplaceAll(p.Source, []byte("\u00a0"), []byte(" ")))
 	if root == nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for _, change := range [][2]string{
 		{"1500", "$1,500"}, {"1500", "1.5K USD"}, {"200000", "200k"}, {"200000", "200_000"}, {"off", "Off"}, {"off", "false"},
 		{"1h30m", "90m"}, {"1h30m", "1.5 Hours"}, {"0.5", "50%"}, {"[refund]", "refund"}, {"true", "Yes"},
-		{"session", "Session"}, {"cost_usd", "COST-USD"}, {"  steps: off\n", "  <<: {steps: off, time: 1m}\n"},
+		{"  steps: ", "\u00a0\u00a0steps:\u00a0"}, {"session", "Session"}, {"cost_usd", "COST-USD"}, {"  steps: off\n", "  <<: {steps: off, time: 1m}\n"},
 	} {
 		variants = append(variants, strings.Replace(clean, change[0], change[1], 1))
 	}
@@ -76,7 +76,7 @@ var faultyPolicies = map[string]string{
 	"overrides:\n  - match: {agents: a}":                `did you mean "agent"?`,
 	"overrides:\n  - match: {agent: []}":                "match.agent has no value",
 	"overrides:\n  - match: {agent: a}\n    prices: {}": "line 3: prices cannot be part of an override",
-	"prices:\n  m: {input: 3, ouput: 4}":                `line 2: unknown key "ouput" under prices.m; did you mean "output"?`,
+	"prices:\n  m: {input: 3, outputs: 4}":                `line 2: unknown key "outputs" under prices.m; did you mean "output"?`,
 	"prices:\n  m: {input: 3e-6}":                       "looks like the price of one token",
 	"prices:\n  m:":                                     "prices.m has no prices",
 	"session: &a {<<: *a}":                              "aliases make this policy too large",

@@ -84,6 +84,8 @@ func syntaxHint(line string) string {
 		return "; indent with spaces, not tabs"
 	case strings.Contains(line, " *") || strings.Contains(line, "[*"):
 		return "; put a pattern that starts with * in quotes"
+	case strings.HasPrefix(line, "```"):
+		return "; remove the Markdown fence"
 	case strings.ContainsRune(line, 0):
 		return "; save the file as UTF-8"
 	case strings.ContainsAny(line, "{["):

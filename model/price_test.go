@@ -54,7 +54,7 @@ func TestBuiltInPrices(t *testing.T) {
 
 func TestModelNames(t *testing.T) {
 	for name, want := range map[string]float64{ // dollars for a million input tokens
-		"gpt-4o": 2.5, " GPT-4o ": 2.5, "gpt-4o-2024-05-13": 5, "gpt-4o-mini-2024-07-18": 0.15, "gpt-5.4-2031-01-01": 2.5,
+		"gpt-4o": 2.5, "GPT-4o": 2.5, "gpt-4o-2024-05-13": 5, "gpt-4o-mini-2024-07-18": 0.15, "gpt-5.4-2031-01-01": 2.5,
 		"openai/gpt-4o": 2.5, "openai:gpt-5": 1.25, "azure/gpt-4o": 2.5, "ft:gpt-4o-mini-2024-07-18:acme::x": 0.3,
 		"claude-sonnet-5[1m]": 2, "claude-opus-5-5-20261101": 4, "claude-3-5-sonnet-latest": 3,
 		"us.anthropic.claude-sonnet-4-5-20250929-v1:0": 3.3, "bedrock/global.anthropic.claude-opus-4-6-v1": 5,

@@ -35,9 +35,9 @@ func start(t *testing.T, path string) *bench {
 	return b
 }
 
-func startOn(t *testing.T, content string) *bench {
+func startOnTwoLimits(t *testing.T) *bench {
 	b := start(t, filepath.Join(t.TempDir(), "policy.yaml"))
-	write(t, b.path, content)
+	write(t, b.path, twoLimits)
 	b.after(time.Second, "$1.00")
 	return b
 }
@@ -67,14 +67,14 @@ func write(t *testing.T, path, content string) {
 }
 
 func TestAnEditIsToldOnce(t *testing.T) {
-	b := startOn(t, twoLimits)
+	b := startOnTwoLimits(t)
 	write(t, b.path, strings.Replace(twoLimits, "1", "2", 1))
 	b.after(time.Second, "$2.00")
 	b.after(time.Minute)
 }
 
 func TestAnEditorsRename(t *testing.T) {
-	b := startOn(t, twoLimits)
+	b := startOnTwoLimits(t)
 	must(t, os.Rename(b.path, b.path+"~"))
 	b.after(time.Second)
 	write(t, b.path+".new", "session: {cost_usd: 3}")
@@ -101,7 +101,7 @@ func TestAConfigMapSwap(t *testing.T) {
 }
 
 func TestAHalfWrittenFileLiftsNoLimit(t *testing.T) {
-	b := startOn(t, twoLimits)
+	b := startOnTwoLimits(t)
 	for _, part := range []string{"", "session:\n", "session:\n  steps: 8\n"} {
 		write(t, b.path, part)
 		b.after(2 * time.Second)
@@ -111,13 +111,13 @@ func TestAHalfWrittenFileLiftsNoLimit(t *testing.T) {
 }
 
 func TestALineThatWasDeletedOnPurposeCounts(t *testing.T) {
-	b := startOn(t, twoLimits)
+	b := startOnTwoLimits(t)
 	write(t, b.path, "session:\n  steps: 9\n")
 	b.after(4*time.Second, "$5.00")
 }
 
 func TestAStalledWriterIsWaitedFor(t *testing.T) {
-	b := startOn(t, twoLimits)
+	b := startOnTwoLimits(t)
 	file, err := os.Create(b.path)
 	must(t, err)
 	defer file.Close()
@@ -132,7 +132,7 @@ func TestAStalledWriterIsWaitedFor(t *testing.T) {
 }
 
 func TestFaultsAreToldOnceAndThenTheRepair(t *testing.T) {
-	b := startOn(t, twoLimits)
+	b := startOnTwoLimits(t)
 	for content, want := range map[string]string{
 		"session:\n  stepz: 9\n": `policy.yaml: line 2: unknown key "stepz"`, "": "is empty", "# later\n": "is empty",
 	} {
@@ -175,7 +175,7 @@ func TestLoadNamesTheCause(t *testing.T) {
 	must(t, os.Truncate(huge, 1<<26))
 	for _, c := range [][3]string{
 		{filepath.Join(dir, "absent.yaml"), "", "absent.yaml"}, {dir, "", "cannot read the policy"},
-		{huge, "", "larger than the limit"}, {"", "suport", `did you mean "support"`},
+		{huge, "", "larger than the limit"}, {"", "supports", `did you mean "support"`},
 	} {
 		if _, err := Load(c[0], c[1]); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("Load(%q, %q) = %v", c[0], c[1], err)

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/reins-guard/reins/model"
+)
+
+func policyFile(t *testing.T, content string) string {
+	path := filepath.Join(t.TempDir(), "policy.yaml")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestPolicyCheckLiveListsWhoWouldTripAndChangesNothing(t *testing.T) {
+	d := newDesk(t, "")
+	d.spends("default/dear", "bot", 3)
+	d.spends("default/cheap", "bot", 0.01)
+	out := d.runs("policy", "check", "--live", policyFile(t, "session: {cost_usd: 2}"))
+	wantText(t, out, "is valid", "1 running session(s) would trip", "default/dear", "cost")
+	if strings.Contains(out, "cheap") || d.detail("dear").State != model.Running {
+		t.Errorf("dear is %s after:\n%s", d.detail("dear").State, out)
+	}
+	wantText(t, d.runs("policy", "check", "--live", policyFile(t, "preset: loops")), "No running session would trip")
+}
+
+func TestPolicyCheckFailsOnAFault(t *testing.T) {
+	d := newDesk(t, "")
+	_, stderr := d.exits(exitFailure, "policy", "check", policyFile(t, "session:\n  cost: 2\n"))
+	wantText(t, stderr, `policy.yaml: line 2: unknown key "cost"`, `"cost_usd"`)
+	d.exits(exitUsage, "policy", "check", "")
+	d.exits(exitUsage, "policy", "chek", "policy.yaml")
+}
+
+func TestPolicyShowPrintsWhatIsInForce(t *testing.T) {
+	t.Setenv("REINS_PRESET", "strict")
+	d := newDesk(t, "session: {steps: 77}\noverrides: [{match: {agent: bot}, preset: support}]")
+	shown := d.runs("policy", "show")
+	wantText(t, shown, "steps: 77 ", "cost_usd: 5\n", "preset: support")
+	wantText(t, d.runs("policy", "show", "--agent", "bot"), "steps: 77 ", "cost_usd: 0.5 ")
+	wantText(t, d.runs("policy", "show", "--preset", "strict"), "steps: 20 ")
+	wantText(t, d.runs("policy", "check", policyFile(t, shown)), "is valid")
+
+	d.Service.Reload(model.ParsePolicy([]byte("sesion: {}"), ""))
+	stdout, stderr := d.exits(0, "policy", "show")
+	wantText(t, stdout, "steps: 77 ")
+	wantText(t, stderr, `unknown key "sesion"`)
+}
