@@ -43,6 +43,8 @@ var secretCases = []string{
 	`GITHUB_TOKEN="«two words»" make`,
 	"export API_KEY=«letmein»;rm -r data",
 	"A=1\nDB_PASS=«a;b&c)d»\n",
+	"psql 'host=db password=«letmein» user=app'",
+	"11\tusers:\n12\t  - password: «letmein»\n",
 	"STRIPE_KEY=«Zq8mW2xv0LpT4hYb»",
 	"db:\n  password: «letmein»\n  host: db",
 	"[default]\naws_secret_access_key = «wJal/K7MD+bPxRf»\n",

@@ -76,7 +76,7 @@ var faultyPolicies = map[string]string{
 	"overrides:\n  - match: {agents: a}":                `did you mean "agent"?`,
 	"overrides:\n  - match: {agent: []}":                "match.agent has no value",
 	"overrides:\n  - match: {agent: a}\n    prices: {}": "line 3: prices cannot be part of an override",
-	"prices:\n  m: {input: 3, outputs: 4}":                `line 2: unknown key "outputs" under prices.m; did you mean "output"?`,
+	"prices:\n  m: {input: 3, outputs: 4}":              `line 2: unknown key "outputs" under prices.m; did you mean "output"?`,
 	"prices:\n  m: {input: 3e-6}":                       "looks like the price of one token",
 	"prices:\n  m:":                                     "prices.m has no prices",
 	"session: &a {<<: *a}":                              "aliases make this policy too large",
