@@ -131,7 +131,7 @@ func (a *action) printReceipt(command *model.Command, receipt *model.Receipt) er
 	if len(receipt.Results) > 1 || len(receipt.Results) == 1 && (command.DryRun || command.Agent+command.Tenant != "") {
 		t := newTable(column{title: "SESSION"}, column{title: "STATE"}, column{title: "NOTE", least: 30})
 		for _, result := range receipt.Results {
-			t.add(result.Key.String(), string(result.State), phrase(": ", when(!result.Changed, "unchanged"), result.Note))
+			t.add(result.String(), string(result.State), phrase(": ", when(!result.Changed, "unchanged"), result.Note))
 		}
 		t.print(a.out)
 	}

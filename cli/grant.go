@@ -149,7 +149,7 @@ func (g *granting) sessionGrants(ctx context.Context, commands []model.Command) 
 			}
 			seen[d.Key] = true
 			part := g.command
-			if part.Grant, err = g.amounts(d.Limits(), d.Key.String()); err != nil {
+			if part.Grant, err = g.amounts(d.Limits(), d.String()); err != nil {
 				return nil, err
 			}
 			at, known := places[part.Grant]

@@ -80,7 +80,7 @@ func mentions(row *model.Summary, words []string) bool {
 	if len(words) == 0 {
 		return true
 	}
-	text := strings.ToLower(strings.Join([]string{row.Key.String(), row.Agent, row.Task, row.Model, string(row.Reason)}, "\n"))
+	text := strings.ToLower(strings.Join([]string{row.String(), row.Agent, row.Task, row.Model, string(row.Reason)}, "\n"))
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, strings.ToLower(word)) })
 }
 

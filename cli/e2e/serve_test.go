@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -99,9 +98,9 @@ func (g *guard) request(method, path, body string) (status int, answer string) {
 }
 
 // post sends an event over HTTP, which must be answered with a verdict.
-func (g *guard) post(format string, args ...any) model.Verdict {
+func (g *guard) post(event string) model.Verdict {
 	g.t.Helper()
-	status, answer := g.request(http.MethodPost, "/v1/events", fmt.Sprintf(format, args...))
+	status, answer := g.request(http.MethodPost, "/v1/events", event)
 	if status != http.StatusOK {
 		g.t.Fatalf("HTTP %d: %s", status, answer)
 	}
