@@ -43,13 +43,17 @@ func ParseEvent(data []byte, tenant string) (*Event, error) {
 	return e, nil
 }
 
-// checkUsageNames catches a provider's usage object passed on as it came, which would cost nothing.
+// checkUsageNames catches a provider's usage object passed on as it came, which would cost too little or nothing.
 func checkUsageNames(u *Usage, data []byte) error {
-	if u == nil || u.Tokens() > 0 {
+	if u == nil || u.Cached+u.CacheWrite > 0 || u.Input > 0 && !bytes.Contains(data, []byte(`_input_tokens"`)) {
 		return nil
 	}
 	for name, value := range gjson.GetBytes(data, "usage").Map() {
-		if value.Num > 0 && u.WebSearches == 0 {
+		switch {
+		case value.Num <= 0:
+		case name == "cache_read_input_tokens" || name == "cache_creation_input_tokens":
+			return RefuseField(CodeInvalid, "usage."+name, "would not be counted: add it to input_tokens, and give it as cached_tokens or cache_write_tokens")
+		case u.Tokens() == 0 && u.WebSearches == 0:
 			return RefuseField(CodeInvalid, "usage", "has %.80q but neither input_tokens nor output_tokens, so the call would cost nothing", name)
 		}
 	}
@@ -76,7 +80,7 @@ func DecodeRefusal(err error) error {
 	case reflect.Bool:
 		want = "true or false"
 	case reflect.Int64:
-		want = "a whole number"
+		want = "a whole number, in digits only"
 	case reflect.Float64:
 		want = "a number"
 	case reflect.Slice:
