@@ -3,11 +3,8 @@ package agent
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/reins-guard/reins/model"
 )
@@ -122,68 +119,4 @@ func (c *Call) settled() {
 			c.WrapUp.Message = v.Message // until now it was worded for the model
 		}
 	})
-}
-
-// Use runs one tool that the call asked for, after Report. It waits for approval where that is
-// needed, gives run the policy's time for one tool, and reports the result. A denial, a timeout
-// or an error from run comes back as a Failed result, for the model to read. The error is Check's.
-func (c *Call) Use(ctx context.Context, tool Tool, run func(context.Context) (string, error)) (Tool, error) {
-	s := c.session
-	tool.Result, tool.Failed, tool.Took = "", false, 0
-	if tool.ID == "" {
-		tool.ID = s.newID()
-	}
-	v, err := s.await(ctx, s.stamp(&Event{Type: model.EventTool, Tools: []model.Tool{tool.wire()}}), func() bool {
-		_, gated := s.client.gated.Load(tool.Name)
-		return !tool.Write && !gated
-	})
-	if err != nil {
-		tool.Result, tool.Failed = "Not run: "+err.Error(), true
-		return tool, err
-	}
-	if v.Action == model.Deny || v.Action == model.WrapUp {
-		tool.Result, tool.Failed = "Not run: "+v.Message, true
-	} else {
-		started := time.Now()
-		if tool.Result, err = s.runTool(ctx, time.Duration(v.ToolTimeoutMS)*time.Millisecond, run); err != nil {
-			tool.Result, tool.Failed = strings.TrimSpace(tool.Result+"\n"+err.Error()), true
-		}
-		tool.Took = time.Since(started)
-	}
-	result := tool.wire()
-	result.OK = new(!tool.Failed)
-	_, err = s.Send(Event{Call: c.id, Tools: []model.Tool{result}})
-	if model.CodeOf(err) == model.CodeTooLarge {
-		err = nil // the guard misses one result, and the model still needs it
-	}
-	return tool, cmp.Or(context.Cause(s.ctx), context.Cause(ctx), err)
-}
-
-// runTool returns when run does or its time is up, so a tool that ignores its context cannot hold the agent.
-func (s *Session) runTool(ctx context.Context, limit time.Duration, run func(context.Context) (string, error)) (string, error) {
-	ctx, done := s.within(ctx)
-	defer done()
-	if limit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the tool timed out after %s", limit))
-		defer cancel()
-	}
-	var (
-		result string
-		err    error
-	)
-	finished := make(chan struct{})
-	go func() {
-		defer close(finished)
-		result, err = run(ctx)
-	}()
-	select {
-	case <-finished:
-		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
-			err = context.Cause(ctx)
-		}
-		return result, err
-	case <-ctx.Done():
-		return "", fmt.Errorf("%w; whether it took effect is not known", context.Cause(ctx))
-	}
 }

@@ -176,6 +176,18 @@ func TestLoopTellsTheModelOfToolsThatHangOrDoNotExist(t *testing.T) {
 	}
 }
 
+func TestAToolsPanicReachesTheCallerAndEndsTheSession(t *testing.T) {
+	r := newRig(t, noLoops)
+	loop := (&counter{last: 1, tool: "read"}).loop()
+	loop.Tools["read"] = agent.Handler{Run: func(context.Context, string) (string, error) { panic("oops") }}
+	defer func() {
+		if why, d := recover(), r.show("s"); !strings.HasPrefix(fmt.Sprint(why), "oops") || d.Outcome != model.OutcomeFailure {
+			t.Errorf("recovered %v, and the session is %+v", why, d.Summary)
+		}
+	}()
+	_, _ = r.run(loop, "")
+}
+
 func TestLoopFreesTheMoneyOfAFailedCall(t *testing.T) {
 	r := newRig(t, "")
 	ctx, s := r.open(agent.Info{Session: "s"})

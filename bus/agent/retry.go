@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,9 +71,11 @@ func (s *Session) deliver(ctx context.Context, e *Event) (Verdict, error) {
 func (s *Session) patient(ctx context.Context) (context.Context, context.CancelFunc) {
 	c := s.client
 	wait := c.patience
-	// One outage is waited out once, not again at every event.
-	if since := c.downSince.Load(); since != 0 && (s.failsOpen() || errors.Is(context.Cause(s.ctx), ErrUnreachable)) {
-		wait = max(wait-time.Since(time.Unix(0, since)), briefTry)
+	// One outage is waited out once, not again at every event, and an agent that is leaving is not kept.
+	if since, leaving := c.downSince.Load(), s.ctx.Err() != nil; since != 0 && (leaving || s.failsOpen()) {
+		if wait = max(wait-time.Since(time.Unix(0, since)), briefTry); leaving {
+			wait = min(wait, lastTry)
+		}
 	}
 	return context.WithTimeoutCause(ctx, wait, errNoAnswer)
 }
@@ -82,11 +85,13 @@ func (s *Session) failsOpen() bool { return s.client.failOpen || s.Verdict().Fai
 // giveUp stops the session for want of a guard, unless it fails open.
 func (s *Session) giveUp() error {
 	c := s.client
-	c.downSince.CompareAndSwap(0, time.Now().Add(-c.patience).UnixNano())
+	patienceAgo := time.Now().Add(-c.patience).UnixNano()
+	c.downSince.CompareAndSwap(0, patienceAgo)
+	since := cmp.Or(c.downSince.Load(), patienceAgo)
 	if s.failsOpen() {
 		return nil
 	}
-	err := fmt.Errorf("%w after %s of trying", ErrUnreachable, c.patience)
+	err := fmt.Errorf("%w after %s of trying", ErrUnreachable, model.Duration(time.Since(time.Unix(0, since))))
 	if absent := c.absent.Load(); absent != nil {
 		err = fmt.Errorf("%w: %w", err, *absent)
 	}

@@ -61,8 +61,11 @@ func (c *Client) Open(ctx context.Context, info Info) (context.Context, *Session
 		return ctx, nil, err
 	}
 	_, answered, err := s.ask(s.ctx, first)
-	if err != nil {
-		return ctx, nil, s.End(err)
+	if err != nil && ctx.Err() == nil && s.Verdict().Action != model.Kill {
+		// No session has begun, so there is none to end.
+		s.cancel(err)
+		s.release()
+		return ctx, nil, err
 	}
 	if !answered {
 		s.recall()
