@@ -7,8 +7,8 @@ import (
 	"github.com/reins-guard/reins/bus/agent"
 )
 
-func callModel(context.Context, string) (text string, usage agent.Usage, err error) {
-	return "done", agent.Usage{Input: 9200, Cached: 8000, Output: 80}, nil
+func callModel(ctx context.Context, _ string) (text string, usage agent.Usage, err error) {
+	return "done", agent.Usage{Input: 9200, Cached: 8000, Output: 80}, ctx.Err()
 }
 
 func Example() {

@@ -89,6 +89,32 @@ func TestFailingOpenReportsLater(t *testing.T) {
 	}
 }
 
+func TestALongBacklogAddsUpExactly(t *testing.T) {
+	r := newRig(t, "session: {cost_usd: off, steps: off}", agent.Patience(brief), agent.FailOpen())
+	r.wire.cut.Store(true)
+	ctx, s := r.open(agent.Info{Session: "s"})
+	dice := rand.New(rand.NewPCG(3, 4))
+	var want model.Money
+	var calls []<-chan error
+	for range 150 {
+		cost := model.Money(1+dice.IntN(30)) * model.Cent
+		want += cost
+		calls = append(calls, begin(func() error {
+			_, err := s.Checkpoint(cost)
+			return errors.Join(err, spend(ctx, s, cost.Dollars()))
+		}))
+	}
+	for _, done := range calls {
+		must(t, receive(t, done))
+	}
+	r.wire.loseAnswers.Store(2)
+	r.wire.cut.Store(false)
+	must(t, r.client.Flush(t.Context()))
+	if d := r.show("s"); d.Spent != want || d.Steps != 150 || !d.Checkpoint {
+		t.Errorf("want %s; the session is %+v", want, d.Summary)
+	}
+}
+
 func TestFailingOpenLiftsNoHold(t *testing.T) {
 	r := newRig(t, "", agent.Patience(brief), agent.FailOpen(), agent.StatusEvery(20*time.Millisecond))
 	ctx, paused := r.open(agent.Info{Session: "paused"})

@@ -168,11 +168,11 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func stopIn(t *testing.T, err error) *agent.Stop {
+func stopIn(t *testing.T, err error) agent.Stop {
 	t.Helper()
 	stop, ok := errors.AsType[*agent.Stop](err)
 	if !ok {
 		t.Fatalf("got %v, want a Stop", err)
 	}
-	return stop
+	return *stop
 }

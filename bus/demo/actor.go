@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/reins-guard/reins/bus/agent"
@@ -157,7 +158,7 @@ func (a *actor) about(n int64) int64 { return n*2/3 + a.dice.Int64N(n*2/3+1) }
 
 // work does its trade's job well, in that many rounds.
 func (a *actor) work(rounds int) {
-	a.advance(append(a.trade.opening[:len(a.trade.opening):len(a.trade.opening)], a.trade.repeat(rounds)...)...)
+	a.advance(slices.Concat(a.trade.opening, a.trade.repeat(rounds))...)
 	a.finish()
 }
 

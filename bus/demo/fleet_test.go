@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -49,7 +50,9 @@ func (b *bench) Ask(_ context.Context, e *model.Event) (v model.Verdict, err err
 	return v, err
 }
 
-func (b *bench) Send(e *model.Event, done func(model.Verdict, error)) { done(b.Ask(context.Background(), e)) }
+func (b *bench) Send(e *model.Event, done func(model.Verdict, error)) {
+	done(b.Ask(context.Background(), e))
+}
 
 func (b *bench) Watch(key model.Key, hear func(model.Verdict)) (func(), error) {
 	b.with(func(model.Time) { b.hearers[key] = hear })
@@ -100,7 +103,7 @@ func story(s *model.Summary) string {
 	switch {
 	case strings.HasPrefix(s.Task, "Where is my order"):
 		return "empty receipt"
-	case strings.Contains("price-scout migrator deep-research billing-agent", s.Agent):
+	case slices.Contains([]string{"price-scout", "migrator", "deep-research", "billing-agent"}, s.Agent):
 		return s.Agent
 	}
 	return ""
