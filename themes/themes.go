@@ -40,9 +40,12 @@ type Palette [Roles]color.Color
 // Terminal is what is known about where the dashboard is drawn.
 type Terminal struct {
 	Light bool
-	// Colours is 0, 16, or 256 for that many or more.
+	// Colours is 0, 16, 256 or TrueColour.
 	Colours int
 }
+
+// TrueColour is the number of colours of a terminal that takes any.
+const TrueColour = 1 << 24
 
 // The built-in themes.
 const (
@@ -68,6 +71,14 @@ func (t Theme) Palette(term Terminal) Palette {
 		return Palette{}
 	}
 	palette := builtIn(t.base, term)
+	if term.Colours == 256 {
+		// Rounded to the nearest colour, these tinted greys would turn teal and navy.
+		for _, role := range []Role{Text, Muted, Border, SelectedText, Selected, Panel, Background} {
+			if palette[role] != nil {
+				palette[role] = grey(palette[role])
+			}
+		}
+	}
 	for role, colour := range t.changes {
 		if colour != nil {
 			palette[role] = colour
@@ -106,8 +117,8 @@ func builtIn(name string, term Terminal) Palette {
 
 func dark() Palette {
 	return Palette{
-		Text: rgb(0xd8dee9), Muted: rgb(0x8690a3), Border: rgb(0x414a5e), Accent: rgb(0x7db4ff),
-		Good: rgb(0x74d392), Warn: rgb(0xf2c063), Bad: rgb(0xff7580), Cost: rgb(0x4fc3b5), Context: rgb(0xa593f0),
+		Text: rgb(0xd8dee9), Muted: rgb(0x8b95a8), Border: rgb(0x465066), Accent: rgb(0x87afff),
+		Good: rgb(0x87d787), Warn: rgb(0xffc45f), Bad: rgb(0xff7a85), Cost: rgb(0x5fb9b4), Context: rgb(0x9490dc),
 		SelectedText: rgb(0xffffff), Selected: rgb(0x283652), Panel: rgb(0x1d2330), Background: rgb(0x11141c),
 	}
 }
@@ -129,15 +140,13 @@ func basic(colourBlind bool) Palette {
 	return palette
 }
 
-// Blend moves a colour a share of the way to another. If either is the terminal's own, it stays as it is.
-func Blend(from, to color.Color, share float64) color.Color {
-	if from == nil || to == nil {
-		return from
+// grey is the nearest of a 256-colour terminal's greys, which are finer than its colours.
+func grey(c color.Color) color.Color {
+	light := int(color.GrayModel.Convert(c).(color.Gray).Y)
+	if light > 243 {
+		return ansi.IndexedColor(231)
 	}
-	r1, g1, b1, _ := from.RGBA()
-	r2, g2, b2, _ := to.RGBA()
-	mix := func(a, b uint32) uint8 { return uint8((float64(a)*(1-share) + float64(b)*share) / 257) }
-	return color.RGBA{R: mix(r1, r2), G: mix(g1, g2), B: mix(b1, b2), A: 0xff}
+	return ansi.IndexedColor(232 + min(max(light-3, 0)/10, 23))
 }
 
 func rgb(hex uint32) color.Color {

@@ -135,7 +135,9 @@ func (a *app) route(msg tea.Msg) (cmd tea.Cmd) {
 
 func colours(profile colorprofile.Profile) int {
 	switch {
-	case profile >= colorprofile.ANSI256:
+	case profile == colorprofile.TrueColor:
+		return themes.TrueColour
+	case profile == colorprofile.ANSI256:
 		return 256
 	case profile == colorprofile.ANSI:
 		return 16

@@ -81,7 +81,7 @@ func (a *app) drawApprovals(r rect) {
 			return say(warn, countdown(p.Expires.Sub(now)))
 		}},
 		{title: "ARGUMENTS", width: 12, most: 40, greedy: true, from: 44, cell: func(p model.Approval, _ int) line {
-			return say(muted, string(p.Args[:min(len(p.Args), 1024)]))
+			return say(muted, argsBriefly(p.Args))
 		}},
 	}}.draw(a, r)
 }

@@ -97,12 +97,12 @@ func (a *app) drawAudit(r rect) {
 	}
 	table[entry, uint64]{list: &a.audit.list, columns: []column[entry]{
 		{title: "WHEN", width: when, cell: func(e entry, _ int) line { return say(muted, stamp(now, e.Time)) }},
-		{title: "WHO", width: 8, most: 20, from: 44, cell: func(e entry, _ int) line { return say(plain, e.By) }},
-		{title: "DID", width: 13, most: 15, cell: func(e entry, _ int) line {
+		{title: "WHO", width: 4, most: 20, from: 44, cell: func(e entry, _ int) line { return say(plain, e.By) }},
+		{title: "DID", width: 7, most: 20, cell: func(e entry, _ int) line {
 			return say(verbInk(e.Verb)|bold, string(e.Verb)).add(plain, " "+e.Grant.String())
 		}},
-		{title: "TO", width: 12, most: 32, cell: func(e entry, _ int) line { return say(plain, targetName(&e.Command)) }},
-		{title: "WHY", width: 10, most: 60, from: 56, cell: func(e entry, _ int) line { return say(muted, e.Why) }},
+		{title: "TO", width: 12, most: 44, cell: func(e entry, _ int) line { return say(plain, targetName(&e.Command)) }},
+		{title: "WHY", width: 10, most: 60, greedy: r.w < 152, from: 56, cell: func(e entry, _ int) line { return say(muted, e.Why) }},
 		{title: "RESULT", width: 20, greedy: true, from: 150, cell: func(e entry, _ int) line { return say(muted, e.Result) }},
 	}}.draw(a, r)
 }

@@ -27,15 +27,14 @@ func level(share float64, n int) int {
 	return clamp(int(math.Round(min(share, 1)*float64(n))), 1, n)
 }
 
-// area fills each column of r up to its value, where top is the full height. It
-// thins towards the bottom, and heats up where it nears limit, unless that is 0.
+// area fills each column of r up to its value, where top is the full height.
+// It heats up where it nears limit, unless that is 0.
 func (c *canvas) area(r rect, values []float64, top, limit float64, ink style) {
 	for x, value := range values[:min(len(values), r.w)] {
 		left := level(share(value, top), r.h*8)
 		for row := 0; row < r.h && left > 0; row, left = row+1, left-8 {
 			reached := min(value, top*(float64(row)+0.75)/float64(r.h))
-			thin := soft * style(3*(r.h-1-row)/(r.h+1))
-			c.set(r.x+x, r.y+r.h-1-row, eighths[min(left, 8)], heat(share(reached, limit), ink)|thin)
+			c.set(r.x+x, r.y+r.h-1-row, eighths[min(left, 8)], heat(share(reached, limit), ink))
 		}
 	}
 }
@@ -46,7 +45,7 @@ func (c *canvas) shade(r rect, values []float64, top float64, ink style) {
 		left := level(share(value, top), r.h*4)
 		for y := r.y + r.h - 1; left > 0; y, left = y-1, left-4 {
 			if left > 4 {
-				c.set(r.x+x, y, "⠂", ink|ghost)
+				c.set(r.x+x, y, "⠂", border)
 			} else {
 				c.set(r.x+x, y, [...]string{"⣀", "⠤", "⠒", "⠉"}[left-1], ink)
 			}

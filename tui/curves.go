@@ -176,6 +176,14 @@ func (a *app) drawContext(r rect, d *model.Detail) {
 	foot := a.footOf(&r)
 	r = a.axis(r, map[int]string{0: top.String(), r.h - 1: "0"})
 	sizes := along(d.Curve, r.w, false, func(p model.Point) float64 { return float64(p.Context) })
+	if each := min(r.w/max(len(d.Curve), 1), 8); each >= 3 {
+		// Few steps are drawn as separate bars.
+		sizes = sizes[:0]
+		for _, p := range d.Curve {
+			sizes = append(append(sizes, slices.Repeat([]float64{float64(p.Context)}, each-1)...), 0)
+		}
+		r.w = max(len(sizes)-1, 0)
+	}
 	a.area(r, sizes, float64(top)*float64(r.h)/(float64(r.h)-0.5), float64(d.Window), contextInk)
 	a.drawFoot(foot, r, d, false)
 }

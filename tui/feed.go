@@ -136,7 +136,7 @@ func (a *app) absorb(c *model.Changes, changed bool) {
 	a.audit.outdated = a.audit.outdated || changed
 	a.pace.changed = a.pace.changed || changed
 	a.pace.urgent = a.pace.urgent || urgent
-	if a.pace.due(a.clock(), changed && len(a.sessions.rows) == 0 && a.tab == sessionsTab) {
+	if a.pace.due(a.clock(), a.fleet.sizes[liveShelf]) {
 		a.arrange()
 	}
 }
@@ -145,12 +145,14 @@ func (a *app) absorb(c *model.Changes, changed bool) {
 type pace struct {
 	sorted, touched time.Time
 	changed, urgent bool
+	// live is how many sessions were at the last sort.
+	live int
 }
 
-func (p *pace) due(now time.Time, empty bool) bool {
+func (p *pace) due(now time.Time, live int) bool {
 	since := now.Sub(p.sorted)
 	switch {
-	case empty || since >= 5*time.Second: // burn fades without any change
+	case live > 2*p.live || since >= 5*time.Second: // burn fades without any change
 		return true
 	case now.Sub(p.touched) < time.Second:
 		return false
@@ -165,7 +167,7 @@ func (a *app) touch() { a.pace.touched = a.clock() }
 
 // arrange sorts and filters the tab's rows now.
 func (a *app) arrange() {
-	a.pace.sorted, a.pace.changed, a.pace.urgent, a.dirty = a.clock(), false, false, true
+	a.pace, a.dirty = pace{sorted: a.clock(), touched: a.pace.touched, live: a.fleet.sizes[liveShelf]}, true
 	if a.tab != sessionsTab {
 		a.fleet.tidy(liveShelf, a.sessions.held(a.fleet))
 	}

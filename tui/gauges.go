@@ -52,9 +52,9 @@ func (a *app) drawLimits(r rect, gauges []gauge) {
 
 // drawGauges fills r column by column. If they do not all fit, the emptiest are left out.
 func (a *app) drawGauges(r rect, gauges []gauge, across int) {
-	if len(gauges) > r.h*across {
-		gauges = slices.Clone(gauges)
-		slices.SortStableFunc(gauges, func(a, b gauge) int { return cmp.Compare(b.share, a.share) })
+	for gauges = slices.Clone(gauges); len(gauges) > r.h*across; {
+		at := slices.Index(gauges, slices.MinFunc(gauges, func(a, b gauge) int { return cmp.Compare(a.share, b.share) }))
+		gauges = slices.Delete(gauges, at, at+1)
 	}
 	for _, column := range r.columns(across, 3) {
 		shown := gauges[:min(len(gauges), r.h)]

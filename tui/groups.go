@@ -69,7 +69,7 @@ func (a *app) drawGroups(r rect) {
 		}, "HOUR"
 	}
 	signs := [3]col{{title: "TOOLS", width: 6}, {title: "REFAIL", width: 7}, {title: "GROWTH", width: 7}}
-	if r.w >= 116 {
+	if r.w >= 112 {
 		signs = [3]col{{title: "AVG TOOLS", width: 10}, {title: "FAIL AGAIN", width: 11}, {title: "TOKENS/STEP", width: 12}}
 	}
 	columns := slices.Concat([]col{{title: "STATE", width: 8, order: byUrgency, cell: func(up model.RollUp, _ int) line {
@@ -91,7 +91,7 @@ func (a *app) drawGroups(r rect) {
 			return say(heat(share(up.Spent, up.Cap), plain), brief(current(up).Spent))
 		}},
 		{title: "/CAP", width: 6, joined: true, from: 90, cell: func(up model.RollUp, _ int) line { return say(muted, "/"+round(current(up).Cap)) }},
-		{width: 8, most: 14, from: 104, cell: func(up model.RollUp, width int) line {
+		{width: 10, from: 104, cell: func(up model.RollUp, width int) line {
 			if up.Cap == model.Off {
 				return nil
 			}
@@ -145,8 +145,7 @@ func (a *app) drawGroup(frame rect) {
 		}
 	}
 	if r.h > 1 && len(members.rows) > 0 {
-		r.x, r.w, members.height = r.x-1, r.w+2, r.h
-		members.measure(&a.canvas, r.w)
+		r.x, r.w = r.x-1, r.w+2
 		table[*entry, model.Key]{list: &members.list, columns: a.liveColumns(&members), passive: true}.draw(a, r)
 	}
 }

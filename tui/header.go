@@ -22,8 +22,8 @@ func (a *app) drawStatus(r rect) {
 	if a.options.ReadOnly {
 		r.cutLeft(a.write(r, say(muted|badge|bold, " READ-ONLY ")) + 2)
 	}
-	if now := a.fleet.now(); now != 0 && r.w >= 13 {
-		r.cutRight(a.writeRight(r, say(muted, now.Std().Format("15:04:05 UTC "))) + 2)
+	if now := a.fleet.now(); now != 0 && r.w >= 10 {
+		r.cutRight(a.writeRight(r, say(muted, now.Std().Format("15:04 UTC "))) + 2)
 	}
 	server := say(muted, strings.TrimPrefix(a.options.Server, "nats://"))
 	if a.options.Hosting {

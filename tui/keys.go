@@ -10,7 +10,7 @@ import (
 	"github.com/reins-guard/reins/model"
 )
 
-// binding is one key. Input, the footer and the help all come from these.
+// binding is one key. Input, the footer and the help all come from these. One without help is covered by its opposite's.
 type binding struct {
 	key.Binding
 	section string
@@ -52,14 +52,14 @@ func keyMap(readOnly bool) []binding {
 	onTable := func(a *app) bool { return a.page == nil && a.reader == nil }
 	always := func(*app) bool { return true }
 	keys := []binding{
+		act("x", model.VerbKill, "kill: stop it now"),
+		act("g", model.VerbGrant, "grant money, steps or time"),
 		act("a", model.VerbApprove, "approve the waiting tool call"),
 		act("d", model.VerbDeny, "deny the waiting tool call"),
-		act("x", model.VerbKill, "kill: stop it now"),
-		act("g", model.VerbGrant, "grant money, steps, tokens or time"),
-		act("r", model.VerbResume, "resume, with a hint for its model"),
+		act("r", model.VerbResume, "resume, with a hint"),
 		act("p", model.VerbPause, "pause until someone resumes it"),
 		bind(moveSection, "esc", "back; clear filter, then marks", simply((*app).back), "esc").hinted("back", (*app).canGoBack),
-		bind(findSection, "enter", "open the session, step or group", (*app).open, "enter").hinted("open", (*app).canOpen),
+		bind(findSection, "enter", "open what is selected", (*app).open, "enter").hinted("open", (*app).canOpen),
 		bind(findSection, "n", "next thing that needs a person", simply((*app).nextNeed), "n").
 			hinted("next", func(a *app) bool { return a.fleet.needy > 0 }),
 		bind(findSection, "b", "the biggest burner", simply((*app).toBurner), "b"),
@@ -69,18 +69,18 @@ func keyMap(readOnly bool) []binding {
 		bind(findSection, "s", "sort by the next column", simply((*app).nextSort), "s").
 			hinted("sort", func(a *app) bool { return onTable(a) && a.sorting() != nil }),
 		bind(findSection, "S", "reverse the order", simply((*app).reverseSort), "S"),
-		bind(findSection, "t", "children under parents, or flat", simply((*app).toggleTree), "t"),
-		bind(actSection, "space", "mark the row; actions take all marked", simply((*app).toggleMark), "space").
+		bind(findSection, "t", "tree of children, or flat", simply((*app).toggleTree), "t"),
+		bind(actSection, "space", "mark the row, to act on several", simply((*app).toggleMark), "space").
 			hinted("mark", func(a *app) bool { return onTable(a) && a.sessionTable() != nil && a.focus() != nil }),
 		bind(actSection, "*", "mark every row shown, or none", simply((*app).markAll), "*", "ctrl+a"),
-		move("↑ k", "up", func(int) int { return -1 }, "up", "k"),
-		move("↓ j", "down", func(int) int { return 1 }, "down", "j"),
-		move("pgup", "a page up", func(page int) int { return -page }, "pgup", "ctrl+b", "ctrl+u"),
-		move("pgdn", "a page down", func(page int) int { return page }, "pgdown", "ctrl+f", "ctrl+d"),
-		move("home", "the first row", func(int) int { return -math.MaxInt32 }, "home"),
-		move("end G", "the last row", func(int) int { return math.MaxInt32 }, "end", "G"),
-		bind(moveSection, "tab →", "next view; 1 to 6 go straight there", simply(func(a *app) { a.show((a.tab + 1) % tabCount) }), "tab", "right"),
-		bind(moveSection, "←", "previous view", simply(func(a *app) { a.show((a.tab + tabCount - 1) % tabCount) }), "shift+tab", "left"),
+		move("↑ ↓", "a row; also k j, or the wheel", func(int) int { return -1 }, "up", "k"),
+		move("", "", func(int) int { return 1 }, "down", "j"),
+		move("pgup", "a page; also pgdn", func(page int) int { return -page }, "pgup", "ctrl+b", "ctrl+u"),
+		move("", "", func(page int) int { return page }, "pgdown", "ctrl+f", "ctrl+d"),
+		move("home", "the first row; end, the last", func(int) int { return -math.MaxInt32 }, "home"),
+		move("", "", func(int) int { return math.MaxInt32 }, "end", "G"),
+		bind(moveSection, "← →", "the views; also tab, or 1 to 6", simply(func(a *app) { a.show((a.tab + 1) % tabCount) }), "tab", "right"),
+		bind(moveSection, "", "", simply(func(a *app) { a.show((a.tab + tabCount - 1) % tabCount) }), "shift+tab", "left"),
 		bind(moveSection, "?", "this help", simply((*app).toggleHelp), "?", "f1").hinted("help", always),
 		bind(moveSection, "q", "quit", (*app).quit, "q", "ctrl+c").hinted("quit", always),
 	}

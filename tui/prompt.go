@@ -77,7 +77,7 @@ func (a *app) target(verb model.Verb) (p *prompt, refusal string) {
 	case a.groupTable() != nil && len(a.groupTable().rows) > 0:
 		up, _ := a.groupTable().selected()
 		p.command.Tenant, p.command.Agent = up.Tenant, up.Agent
-		p.reason = fmt.Sprintf("%s spent %s, %s live", up.Spent, capWindow(up.GroupKey), counted(up.Live, "session"))
+		p.reason = fmt.Sprintf("%s spent %s, %s", up.Spent, capWindow(up.GroupKey), counted(up.Live, "live session"))
 	default:
 		return nil, "Select a session, agent or tenant to " + string(verb) + "."
 	}

@@ -115,7 +115,7 @@ func (a *app) toggleHelp() {
 func (a *app) helpText(width int) []line {
 	section := func(name string) (lines []line) {
 		for _, b := range a.keys {
-			if b.section == name {
+			if b.section == name && b.Help().Key != "" {
 				lines = append(lines, say(accent|bold, fmt.Sprintf("%-6s", b.Help().Key)).add(plain, b.Help().Desc))
 			}
 		}
@@ -132,18 +132,22 @@ func (a *app) helpText(width int) []line {
 		say(bold, "Signs"),
 		sign(warn, "▲", "running, with a warning"),
 		sign(warn, "◆", "a tool call awaits approval"),
+		sign(warn, "↻", "the same call as before"),
+		sign(warn, "=", "a result with nothing new"),
 		sign(accent, "…", "the guard has yet to confirm"),
 		sign(muted, "~4m", "time until its budget is spent"),
 		sign(warn, "29:41", "time until a pause is a stop"),
+		sign(contextInk, "+1.2k", "context tokens added a step"),
 	})
+	left = left[:len(left)-1]
 	half := min(width/2, 48)
 	if half < 38 {
-		return slices.Concat(left, right)
+		return slices.Concat(left, []line{nil}, right)
 	}
 	lines := make([]line, max(len(left), len(right)))
 	copy(lines, left)
 	for i, l := range right {
-		lines[i] = append(lines[i].add(plain, strings.Repeat(" ", max(half+1-a.width(lines[i]), 1))), l...)
+		lines[i] = append(lines[i].add(plain, strings.Repeat(" ", max(half-a.width(lines[i]), 1))), l...)
 	}
 	return lines
 }

@@ -150,12 +150,10 @@ func (a *app) drawFooter(r rect) {
 	hintOf := func(b binding) line { return keyHint(b.Help().Key, b.hint) }
 	drawAll := func(r rect, hints []binding) {
 		for _, b := range hints {
-			if a.width(hintOf(b))-1 > r.w {
+			if a.width(hintOf(b)) > r.w {
 				return
 			}
-			r.w++ // the last space may go
 			a.link(&r, hintOf(b), func() tea.Cmd { return b.do(a) })
-			r.w--
 		}
 	}
 	last := hints[len(hints)-2:]

@@ -36,9 +36,9 @@ func (a *app) drawSession(frame rect, e *entry, paged bool) {
 	}
 	r := a.box(frame, edge).inset(1, 0)
 	a.caption(frame.row(0), say(muted, d.Tenant+"/").add(bold, d.Session).add(muted, " · "+d.Agent), a.standing(e))
-	roomy := r.h >= 26
-	gap := func() {
-		if roomy {
+	height := r.h
+	gap := func(from int) {
+		if height >= from {
 			r.cutTop(1)
 		}
 	}
@@ -48,33 +48,42 @@ func (a *app) drawSession(frame rect, e *entry, paged bool) {
 	if r.h < 4 {
 		return
 	}
-	if facts := a.facts(d, r.w); r.h >= 12 {
-		a.writeLines(&r, atMost(facts, clamp((r.h-6)/4, 1, 8)))
-	} else if len(why) < 2 && d.Task != "" {
+	// On a short page, moving into the steps gives them the room of the facts and limits.
+	browsing := paged && height < 26 && a.watch.steps.cursor > 0
+	switch facts := a.facts(d, r.w); {
+	case browsing:
+	case paged && r.h >= 12 || r.h >= 22:
+		a.writeLines(&r, atMost(facts, clamp(r.h/5, 2, 8)))
+	case r.h >= 12 || len(why) < 2 && d.Task != "":
 		a.writeLines(&r, facts[:1])
 	}
-	gap()
-
-	gauges := gaugesOf(d)
 	beside, across := r.w >= 108, clamp(r.w/36, 1, 3)
-	gaugeRows := 0
-	if !beside && r.h >= 13 {
-		gaugeRows = min((len(gauges)+across-1)/across, r.h-9)
+	if beside || height >= 24 {
+		gap(16)
 	}
-	charts := r.cutTop(chartHeight(r.h - gaugeRows))
+
+	gauges, gaugeRows := gaugesOf(d), 0
+	if !beside && !browsing && r.h >= 11 {
+		gaugeRows = min((len(gauges)+across-1)/across, r.h-8)
+	}
+	room := r.h - gaugeRows
+	if browsing {
+		room /= 2
+	}
+	charts := r.cutTop(chartHeight(room))
 	if beside {
 		a.drawLimits(charts.cutRight(clamp(r.w*30/100, 34, 50)), gauges)
 		charts.cutRight(3)
 	}
 	a.drawCharts(charts, d)
-	gap()
+	gap(24)
 	if gaugeRows > 0 {
 		a.drawGauges(r.cutTop(gaugeRows), gauges, across)
-		gap()
+		gap(24)
 	}
-	if r.h >= 16 && len(d.Curve) > 1 {
+	if r.h >= 16 && !browsing && len(d.Curve) > 1 {
 		a.drawProgress(r.cutTop(clamp(r.h/3, 5, 8)), d)
-		gap()
+		gap(24)
 	}
 	a.drawSteps(r, paged)
 	if paged {
@@ -90,7 +99,7 @@ func chartHeight(room int) int {
 	case room >= 22:
 		return 11
 	}
-	return clamp(room*58/100, min(6, room-1), 9)
+	return clamp(room*62/100, min(6, room-1), 9)
 }
 
 // standing is the state, and what comes next.
@@ -118,7 +127,7 @@ func (a *app) why(d *model.Detail, width int) []line {
 	sentence := d.Why
 	switch {
 	case d.State == model.Running && d.Approvals > 0 && len(d.Pending) > 0:
-		sentence = "Asks to call " + d.Pending[0].Tool + " " + head(string(d.Pending[0].Args))
+		sentence = "Asks to call " + d.Pending[0].Tool + " with " + argsBriefly(d.Pending[0].Args)
 	case sentence == "":
 		sentence, ink = a.outlook(d), plain
 	case d.State == model.Running && !alarming(d.Reason):
@@ -153,7 +162,7 @@ func (a *app) outlook(d *model.Detail) string {
 	if d.StepsLeft == model.Off || d.TimeLeft == model.Off {
 		return sentence + "."
 	}
-	return fmt.Sprintf("%s: its budget lasts about %s more, or %s.", sentence, counted(int(d.StepsLeft), "step"), rough(d.TimeLeft))
+	return fmt.Sprintf("%s; its budget lasts about %s, or %s.", sentence, counted(int(d.StepsLeft), "more step"), rough(d.TimeLeft))
 }
 
 // deaf says that nobody may be there to act on a grant or resume.

@@ -16,8 +16,6 @@ type sessionTable struct {
 	// scope narrows it to the agent or tenant that was opened on the tab from.
 	scope model.GroupKey
 	from  tab
-	// widest is the longest session, agent and tenant shown so far. It never shrinks, so columns hold still.
-	widest struct{ session, agent, tenant int }
 }
 
 func newSessionTable(shelf int, orders ...order) sessionTable {
@@ -79,8 +77,6 @@ func (t *sessionTable) lead() {
 
 func (a *app) drawSessions(r rect) {
 	t := a.sessionTable()
-	t.scroll(r.h - 1)
-	t.measure(&a.canvas, r.w)
 	columns := a.liveColumns(t)
 	if t.shelf == endedShelf {
 		columns = a.historyColumns(t)
@@ -90,22 +86,13 @@ func (a *app) drawSessions(r rect) {
 	}.draw(a, r)
 }
 
-func (t *sessionTable) measure(c *canvas, width int) {
-	w := &t.widest
-	for _, e := range t.rows[t.top:clamp(t.top+t.height, t.top, len(t.rows))] {
-		w.session = max(w.session, min(c.width(say(plain, e.guide+e.Session)), width/4))
-		w.agent = max(w.agent, min(c.width(say(plain, e.Agent)), width/8))
-		w.tenant = max(w.tenant, min(c.width(say(plain, e.Tenant)), width/10))
-	}
-}
-
 func (a *app) liveColumns(t *sessionTable) []column[*entry] {
 	now := a.fleet.now()
 	return []column[*entry]{
 		{title: "STATE", width: 9, order: byUrgency, cell: a.stateCell},
-		{title: "SESSION", width: 9, most: t.widest.session, order: byName, cell: a.nameCell(t)},
-		{title: "AGENT", width: 5, most: t.widest.agent, from: 104, cell: func(e *entry, _ int) line { return say(muted, e.Agent) }},
-		{title: "TENANT", width: 6, most: t.widest.tenant, from: 130, cell: func(e *entry, _ int) line { return say(muted, e.Tenant) }},
+		{title: "SESSION", width: 9, most: 40, order: byName, cell: a.nameCell(t)},
+		{title: "AGENT", width: 5, most: 20, from: 104, cell: func(e *entry, _ int) line { return say(muted, e.Agent) }},
+		{title: "TENANT", width: 6, most: 14, from: 150, cell: func(e *entry, _ int) line { return say(muted, e.Tenant) }},
 		{title: "SPENT", width: 6, right: true, from: 28, order: bySpend, cell: spentCell},
 		{title: "/CAP", width: 6, joined: true, from: 56, order: byBudget, cell: func(e *entry, _ int) line { return say(muted, "/"+round(e.Budget)) }},
 		{width: 6, from: 112, order: byBudget, cell: budgetMeter},
@@ -115,7 +102,7 @@ func (a *app) liveColumns(t *sessionTable) []column[*entry] {
 		{title: "+/STEP", width: 6, most: 7, right: true, from: 70, order: byGrowth, cell: growthCell},
 		{title: "STEPS", width: 6, right: true, from: 170, order: bySteps, cell: stepsCell},
 		{title: "LEFT", width: 5, right: true, from: 50, order: byTimeLeft, cell: func(e *entry, _ int) line { return leftCell(e.Summary, now) }},
-		{title: "ALERT", width: 10, most: 14, greedy: true, from: 48, cell: func(e *entry, width int) line { return alert(e.Summary, width) }},
+		{title: "ALERT", wideTitle: "ALERT OR TASK", wideFrom: taskFrom, width: 10, most: 14, greedy: true, from: 48, cell: alertCell},
 	}
 }
 
@@ -123,9 +110,9 @@ func (a *app) historyColumns(t *sessionTable) []column[*entry] {
 	now := a.fleet.now()
 	return []column[*entry]{
 		{title: "STATE", width: 9, cell: a.stateCell},
-		{title: "SESSION", width: 9, most: t.widest.session, order: byName, cell: a.nameCell(t)},
-		{title: "AGENT", width: 5, most: t.widest.agent, from: 90, cell: func(e *entry, _ int) line { return say(muted, e.Agent) }},
-		{title: "TENANT", width: 6, most: t.widest.tenant, from: 110, cell: func(e *entry, _ int) line { return say(muted, e.Tenant) }},
+		{title: "SESSION", width: 9, most: 40, order: byName, cell: a.nameCell(t)},
+		{title: "AGENT", width: 5, most: 20, from: 90, cell: func(e *entry, _ int) line { return say(muted, e.Agent) }},
+		{title: "TENANT", width: 6, most: 14, from: 110, cell: func(e *entry, _ int) line { return say(muted, e.Tenant) }},
 		{title: "SPENT", width: 6, right: true, from: 28, order: bySpend, cell: spentCell},
 		{title: "STEPS", width: 6, right: true, from: 60, order: bySteps, cell: stepsCell},
 		{title: "TOOK", width: 4, right: true, from: 70, cell: func(e *entry, _ int) line { return say(muted, rough(e.LastEvent.Sub(e.Started))) }},
@@ -164,6 +151,16 @@ func (a *app) nameCell(t *sessionTable) func(*entry, int) line {
 	}
 }
 
+// taskFrom is the narrowest alert column that shows the task of a session with no alert.
+const taskFrom = 22
+
+func alertCell(e *entry, width int) line {
+	if l := alert(e.Summary, width); l != nil || width < taskFrom {
+		return l
+	}
+	return say(muted, head(e.Task))
+}
+
 func spentCell(e *entry, _ int) line {
 	return say(heat(share(e.Spent, e.Budget), plain), brief(e.Spent))
 }
@@ -186,9 +183,9 @@ func burnCell(burn model.Money) line {
 
 func sparkCell(e *entry, width int) line {
 	if e.State != model.Running {
-		return say(muted|softer, sparkline(e.Spark, width))
+		return say(muted, sparkline(e.Spark, width))
 	}
-	return say(costInk|soft, sparkline(e.Spark, width))
+	return say(costInk, sparkline(e.Spark, width))
 }
 
 func contextCell(e *entry, _ int) line {

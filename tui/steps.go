@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/reins-guard/reins/model"
 )
 
@@ -81,9 +83,9 @@ func (a *app) drawSteps(r rect, paged bool) {
 			{title: "TIME", width: 8, from: 130, cell: first(func(s *model.Step) string { return s.Time.Std().Format("15:04:05") })},
 			{title: "COST", width: 6, right: true, from: 60, cell: first(func(s *model.Step) string { return brief(s.Cost) })},
 			{title: "CTX", width: 5, right: true, from: 84, cell: first(func(s *model.Step) string { return model.Count(s.Usage.Input).String() })},
-			{title: "NOTE", width: 8, cell: noteCell},
-			{title: "CALL", width: 24, most: 70, cell: callCell},
-			{title: "RESULT", width: 8, most: 70, greedy: true, from: 50, cell: resultCell},
+			{title: "NOTE", width: 4, most: 10, cell: noteCell},
+			{title: "CALL", width: min(r.w/2, 36), most: 80, cell: callCell},
+			{title: "RESULT", width: 6, most: 6 + r.w/5, greedy: true, from: 50, cell: resultCell},
 		}}.draw(a, r)
 	}
 }
@@ -93,9 +95,9 @@ func noteCell(row stepRow, _ int) line {
 	switch tool := row.tool(); {
 	case tool == nil:
 	case tool.Repeats > 0:
-		return say(warn|bold, "↻ same×"+strconv.Itoa(min(tool.Repeats+1, 9)))
+		return say(warn|bold, "↻ call ×"+strconv.Itoa(tool.Repeats+1))
 	case tool.Stale:
-		return say(warn, "= no new")
+		return say(warn, "= no news")
 	}
 	return nil
 }
@@ -104,11 +106,25 @@ func callCell(row stepRow, _ int) line {
 	tool := row.tool()
 	switch {
 	case tool != nil:
-		return say(plain, tool.Name).add(muted, " "+head(string(tool.Args[:min(len(tool.Args), 1024)])))
+		return say(plain, tool.Name).add(muted, " "+argsBriefly(tool.Args))
 	case row.step.Text != "":
 		return say(muted, "“"+head(row.step.Text)+"”")
 	}
 	return say(muted, "model call")
+}
+
+// argsBriefly drops an object's punctuation, so that the values that differ from call to call are in sight.
+func argsBriefly(args []byte) string {
+	start := string(args[:min(len(args), 1024)])
+	if !strings.HasPrefix(start, "{") {
+		return start
+	}
+	var pairs []string
+	gjson.Parse(start).ForEach(func(name, value gjson.Result) bool {
+		pairs = append(pairs, name.Str+"="+value.Raw)
+		return true
+	})
+	return strings.Join(pairs, " ")
 }
 
 func resultCell(row stepRow, _ int) line {

@@ -28,11 +28,8 @@ const (
 	badge       // the role's colour becomes the background
 	onSelected
 	onPanel
-	soft // these two bits count how far the colour is thinned, from 0 to 3
-	softer
 	styleCount
 
-	ghost   = soft | softer
 	grounds = onSelected | onPanel
 )
 
@@ -53,9 +50,6 @@ func (k *inks) code(s style) string {
 func (k *inks) mix(s style) ansi.Style {
 	role, ground := themes.Role(s&roleMask), k.palette[themes.Background]
 	ink, code := k.palette[role], ansi.Style{}.Reset()
-	if thin := float64(s & ghost / soft); thin > 0 {
-		ink = themes.Blend(ink, k.palette[themes.Panel], thin*0.23)
-	}
 	switch {
 	case s&badge != 0 && ink != nil && k.palette[themes.Panel] != nil:
 		ink, ground = k.palette[themes.Panel], ink

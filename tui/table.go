@@ -13,6 +13,8 @@ type list[T any, K comparable] struct {
 	keyOf func(T) K
 	// cursor is the selected row, top the first one shown, and height how many were.
 	cursor, top, height int
+	// widest is the longest text shown so far in each column that can grow. It never shrinks, so columns hold still.
+	widest map[string]int
 }
 
 // cursorOf is what the movement keys need of any list.
@@ -69,7 +71,10 @@ func (l *list[T, K]) position() line {
 // column is one field of a table.
 type column[T any] struct {
 	title string
-	// A column takes width, and shares what is spare with the others up to most.
+	// wideTitle replaces the title in a column at least wideFrom across.
+	wideTitle string
+	wideFrom  int
+	// A column takes width, and shares what is spare with the others, up to most or its longest text.
 	width, most int
 	// from is the narrowest table that shows it.
 	from  int
@@ -85,13 +90,26 @@ type column[T any] struct {
 }
 
 // fit returns the columns that a table of that width shows, each at its final width.
-func fit[T any](columns []column[T], width int) []column[T] {
-	columns = slices.DeleteFunc(columns, func(c column[T]) bool { return c.from > width })
+func (t table[T, K]) fit(c *canvas, width int) []column[T] {
+	columns := slices.DeleteFunc(t.columns, func(c column[T]) bool { return c.from > width })
+	l := t.list
+	if l.widest == nil {
+		l.widest = map[string]int{}
+	}
+	for i := range columns {
+		if column := &columns[i]; column.most > column.width && !column.greedy {
+			widest := max(l.widest[column.title], len(column.title)+1)
+			for _, row := range l.rows[l.top:clamp(l.top+l.height, l.top, len(l.rows))] {
+				widest = max(widest, c.width(column.cell(row, column.most)))
+			}
+			l.widest[column.title], column.most = widest, min(column.most, widest)
+		}
+	}
 	spare := width
 	for i := range columns {
 		switch c := &columns[i]; {
 		case i == 0 || c.joined:
-		case width >= 140 || width >= 90 && columns[i-1].right && !c.right:
+		case width >= 128 || width >= 90 && columns[i-1].right && !c.right:
 			c.gap = 2
 		default:
 			c.gap = 1
@@ -125,7 +143,8 @@ type table[T any, K comparable] struct {
 // draw shows the titles and the visible rows. The first column of r is for the cursor and marks.
 func (t table[T, K]) draw(a *app, r rect) {
 	r.cutRight(1)
-	columns := fit(t.columns, r.w-1)
+	t.list.scroll(max(r.h-1, 0))
+	columns := t.fit(&a.canvas, r.w-1)
 	each := func(row rect, draw func(at rect, c *column[T])) {
 		row.cutLeft(1)
 		for i := range columns {
@@ -142,6 +161,9 @@ func (t table[T, K]) draw(a *app, r rect) {
 	}
 	each(r.cutTop(1), func(at rect, c *column[T]) {
 		title := say(muted|bold, c.title)
+		if c.wideTitle != "" && at.w >= c.wideFrom {
+			title[0].text = c.wideTitle
+		}
 		if t.sorting != nil && c.order != unsorted {
 			a.onClick(at, func() tea.Cmd { a.sortBy(c.order); return nil })
 			if t.sorting.order == c.order {
@@ -150,7 +172,6 @@ func (t table[T, K]) draw(a *app, r rect) {
 		}
 		put(at, c, title)
 	})
-	t.list.scroll(r.h)
 	for i := t.list.top; i < len(t.list.rows) && r.h > 0; i++ {
 		row, place := t.list.rows[i], r.cutTop(1)
 		if !t.passive {

@@ -38,6 +38,8 @@ type terminal struct {
 	written  bytes.Buffer
 	keyboard io.Writer
 	exited   chan struct{}
+	// drawn holds a token after each write.
+	drawn chan struct{}
 }
 
 type setUp struct {
@@ -55,7 +57,7 @@ func open(tb testing.TB, source Source, s setUp) *terminal {
 	if s.profile == colorprofile.Unknown {
 		s.profile = colorprofile.TrueColor
 	}
-	term := &terminal{tb: tb, emulator: vt.NewEmulator(s.width, s.height), exited: make(chan struct{})}
+	term := &terminal{tb: tb, emulator: vt.NewEmulator(s.width, s.height), exited: make(chan struct{}), drawn: make(chan struct{}, 1)}
 	if s.background != nil {
 		term.emulator.SetBackgroundColor(s.background)
 	}
@@ -89,6 +91,10 @@ func (term *terminal) Write(p []byte) (int, error) {
 	term.written.Write(p)
 	// With no terminal driver in between, the program counts on a newline to return the carriage.
 	_, err := term.emulator.Write(bytes.ReplaceAll(p, []byte("\n"), []byte("\r\n")))
+	select {
+	case term.drawn <- struct{}{}:
+	default:
+	}
 	return len(p), err
 }
 
@@ -126,8 +132,11 @@ func (term *terminal) click(text string) *terminal {
 
 func (term *terminal) until(what string, holds func(screen string) bool) *terminal {
 	term.tb.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(term.screen()); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for deadline := time.After(30 * time.Second); !holds(term.screen()); {
+		select {
+		case <-term.drawn:
+		case <-time.After(20 * time.Millisecond):
+		case <-deadline:
 			term.tb.Fatalf("waited for %s, but the screen is:\n%s", what, term.screen())
 		}
 	}
