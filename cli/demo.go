@@ -99,7 +99,7 @@ func (f *demoFlags) run(cmd *cobra.Command, files []string) (err error) {
 			<-ctx.Done()
 			return nil
 		}
-		look.Banner, look.Server, look.HTTP = p.banner, h.natsURL, h.httpURL
+		look.Banner, look.Server, look.HTTP, look.Data = p.banner, h.natsURL, h.httpURL, h.config.Data
 		return runDashboard(ctx, h.operator, look)
 	}), p.unread)
 }

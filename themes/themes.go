@@ -107,7 +107,7 @@ func builtIn(name string, term Terminal) Palette {
 	switch {
 	case name == ColourBlind && term.Light:
 		palette[Good], palette[Warn], palette[Bad] = rgb(0x0061a8), rgb(0x7d6500), rgb(0xa8330a)
-		palette[Accent], palette[Cost], palette[Context] = rgb(0x3b4a8c), rgb(0x1f7fc0), rgb(0x6b7280)
+		palette[Accent], palette[Cost], palette[Context] = rgb(0x3b4a8c), rgb(0x1a75b5), rgb(0x6b7280)
 	case name == ColourBlind:
 		palette[Good], palette[Warn], palette[Bad] = rgb(0x56b4e9), rgb(0xf0e442), rgb(0xff8a3d)
 		palette[Accent], palette[Cost], palette[Context] = rgb(0xb4c2ff), rgb(0x3f9fdc), rgb(0xa3adc2)
@@ -126,7 +126,7 @@ func dark() Palette {
 func light() Palette {
 	return Palette{
 		Text: rgb(0x222834), Muted: rgb(0x626b7c), Border: rgb(0xb4bcca), Accent: rgb(0x1a5fc8),
-		Good: rgb(0x17753a), Warn: rgb(0x985c00), Bad: rgb(0xc42233), Cost: rgb(0x14877d), Context: rgb(0x7557d1),
+		Good: rgb(0x17753a), Warn: rgb(0x985c00), Bad: rgb(0xc42233), Cost: rgb(0x0f7f77), Context: rgb(0x7557d1),
 		SelectedText: rgb(0x0b0f17), Selected: rgb(0xdbe7fb), Panel: rgb(0xeef1f6), Background: rgb(0xfcfcfd),
 	}
 }

@@ -22,7 +22,7 @@ func say(s style, text string) line { return line{{text, s}} }
 
 func (l line) add(s style, text string) line { return append(l, span{text, s}) }
 
-// cell is one column of one row. Its text is empty in the second half of a wide character.
+// cell is one column of one row. Its text is empty after the first column of a wide character.
 type cell struct {
 	text  string
 	style style
@@ -52,12 +52,13 @@ func (c *canvas) set(x, y int, glyph string, s style) {
 		return
 	}
 	row := c.cells[y*c.w:][:c.w]
-	// Half of a wide character cannot stay.
-	if row[x].text == "" && x > 0 {
-		row[x-1].text = " "
+	// Part of a wide character cannot stay.
+	start := x
+	for row[start].text == "" {
+		start--
 	}
-	if x+1 < c.w && row[x+1].text == "" {
-		row[x+1].text = " "
+	for i := start; i == start || i < c.w && row[i].text == ""; i++ {
+		row[i].text = " "
 	}
 	row[x] = cell{glyph, s | row[x].style&grounds}
 }
@@ -236,14 +237,14 @@ func (c *canvas) box(r rect, s style) rect {
 	return r.inset(1, 1)
 }
 
-// caption writes on a row of a frame, at its left and right ends. The left one wins the space.
+// caption writes on a row of a frame, at its left and right ends. The right one shows whole, or not at all.
 func (c *canvas) caption(edge rect, left, right line) {
 	edge = edge.inset(1, 0)
-	if len(left) > 0 {
-		edge.cutLeft(c.write(edge, padded(left)))
+	if width := c.width(right) + 2; len(right) > 0 && width <= max(edge.w-c.width(left)-2, edge.w/2) {
+		c.write(edge.cutRight(width), padded(right))
 	}
-	if len(right) > 0 && c.width(right)+2 <= edge.w {
-		c.writeRight(edge, padded(right))
+	if len(left) > 0 {
+		c.write(edge, padded(left))
 	}
 }
 

@@ -34,7 +34,7 @@ func checkFrame(t *testing.T, frame string, method ansi.Method, width, height in
 }
 
 func FuzzCanvas(f *testing.F) {
-	for _, seed := range []string{hostile, "注文-確認🚀", "👩‍👩‍👧 ❤️ 🇯🇵", "\u0301e\u0301\u200b\u0600", "नमस्ते ि"} {
+	for _, seed := range []string{hostile, "注文-確認🚀", "👩‍👩‍👧 ❤️ 🇯🇵", "\u0301e\u0301\u200b\u0600", "नमस्ते ि", "000👩\u200d👧 00"} {
 		f.Add(seed, uint8(7), true)
 		f.Add(seed, uint8(30), false)
 	}
@@ -109,6 +109,35 @@ func TestAnyKeysAtAnySize(t *testing.T) {
 			} else {
 				a.route(keys[random.IntN(len(keys))])
 			}
+			settle(a)
+			checkFrame(t, a.frame, a.method, a.size.Width, a.size.Height)
+		}
+	}
+}
+
+// Sessions come with no steps, no limits, huge costs and gaps in what they report.
+func TestAnySessionCanBeDrawn(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(11, 12))
+	amount := func() int64 {
+		return []int64{0, 1, random.Int64N(1e4), random.Int64N(1e10), random.Int64N(1e15), model.Off}[random.IntN(6)]
+	}
+	for range 600 {
+		s := newStage()
+		s.add("odd", "coder", []int{0, 1, 2, 30}[random.IntN(4)], model.Money(min(amount(), 1e15)), func(d *model.Detail) {
+			d.State, d.Budget, d.Window, d.Growth = model.States()[random.IntN(6)], model.Money(amount()), model.Count(amount()), -model.Count(amount())
+			d.Forecast = model.Forecast{Next: model.Money(amount()), Rise: model.Money(amount()), Pace: model.Duration(min(amount(), 1e15))}
+			d.Curve = d.Curve[:random.IntN(len(d.Curve)+1)]
+			for i := range d.Curve {
+				d.Curve[i].Progress, d.Curve[i].Stagnation = float32(random.IntN(3)-1), 3*random.Float32()
+			}
+		})
+		a := loaded(t, s, 1+random.IntN(260), 1+random.IntN(75))
+		if a.focus() == nil {
+			a.show(historyTab)
+		}
+		for _, key := range []tea.KeyPressMsg{{}, {Code: tea.KeyEnter}, {Code: 'g', Text: "g"}, {Code: '2', Text: "2"}} {
+			a.route(key)
 			settle(a)
 			checkFrame(t, a.frame, a.method, a.size.Width, a.size.Height)
 		}

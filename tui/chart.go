@@ -44,10 +44,10 @@ func (c *canvas) shade(r rect, values []float64, top float64, ink style) {
 	for x, value := range values[:min(len(values), r.w)] {
 		left := level(share(value, top), r.h*4)
 		for y := r.y + r.h - 1; left > 0; y, left = y-1, left-4 {
-			if left > 4 {
-				c.set(r.x+x, y, "⠂", border)
-			} else {
+			if left <= 4 {
 				c.set(r.x+x, y, [...]string{"⣀", "⠤", "⠒", "⠉"}[left-1], ink)
+			} else if c.holds(r.x+x, y) && c.cells[y*c.w+r.x+x].text == " " {
+				c.set(r.x+x, y, "⠂", border)
 			}
 		}
 	}

@@ -163,5 +163,5 @@ func (a *app) sessionGrantEffect(p *prompt, amounts model.Amounts, s *sheet) {
 	if o.after == 0 {
 		when = "would still block it"
 	}
-	s.sentence(warn, fmt.Sprintf("Its %s limit %s. Tab also adds %s.", reasonWords(o.first), when, grantText(o.offer)))
+	s.sentence(warn, fmt.Sprintf("Its limit on %s %s. Tab also adds %s.", reasonWords(o.first), when, grantText(o.offer)))
 }

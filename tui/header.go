@@ -22,14 +22,22 @@ func (a *app) drawStatus(r rect) {
 	if a.options.ReadOnly {
 		r.cutLeft(a.write(r, say(muted|badge|bold, " READ-ONLY ")) + 2)
 	}
-	if now := a.fleet.now(); now != 0 && r.w >= 10 {
-		r.cutRight(a.writeRight(r, say(muted, now.Std().Format("15:04 UTC "))) + 2)
-	}
 	server := say(muted, strings.TrimPrefix(a.options.Server, "nats://"))
-	if a.options.Hosting {
-		server = append(say(muted, "hosting the guard · "), server...)
+	if a.options.Data != "" {
+		server = say(muted, "--data "+a.options.Data)
 	}
-	a.writeRight(r, a.fitting(r.w, server, server[len(server)-1:], nil))
+	forms := []line{server, nil}
+	if a.options.Hosting {
+		forms = slices.Insert(forms, 0, append(say(muted, "hosting the guard · "), server...))
+	} else if a.options.Data != "" {
+		forms = slices.Insert(forms, 0, append(say(muted, "from another terminal: reins ls "), server...))
+	}
+	r.cutRight(1)
+	// The clock gives way to an address that would otherwise not fit.
+	if now, spare := a.fleet.now(), r.w-a.width(server); now != 0 && r.w >= 9 && (spare >= 11 || spare < 0) {
+		r.cutRight(a.writeRight(r, say(muted, now.Std().Format("15:04 UTC"))) + 2)
+	}
+	a.writeRight(r, a.fitting(r.w, forms...))
 }
 
 func (a *app) connection() line {

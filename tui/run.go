@@ -32,6 +32,8 @@ type Options struct {
 	Banner string
 	// Server and HTTP are the URLs at which agents connect, where known. They are shown, so they must hold no secret.
 	Server, HTTP string
+	// Data is a data folder that the operator could not guess. It is shown in place of Server, for use in another terminal.
+	Data string
 }
 
 // Run shows the dashboard until the operator quits or ctx ends.

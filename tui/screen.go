@@ -125,7 +125,7 @@ func (a *app) tableState() line {
 	if n := len(a.marks()); n > 0 {
 		part(accent|bold, number(n)+" marked")
 	}
-	if s := a.sorting(); s != nil {
+	if s := a.sorting(); s != nil && len(a.fleet.Rows) > 0 {
 		part(muted, "by "+s.order.String()+" "+s.arrow())
 	}
 	return l
@@ -217,7 +217,7 @@ func (a *app) howToConnect() []line {
 	way("Run it unmodified, with a budget", "reins run --usd 2 -- python agent.py")
 	if http := strings.TrimSuffix(a.options.HTTP, "/"); http != "" {
 		way("Point its model client at the proxy", "OPENAI_BASE_URL="+http+"/s/my-session/openai/v1")
-		way("Report each step over HTTP", "curl "+http+"/v1/events \\", `  --json '{"session":"hello","cost_usd":0.02}'`)
+		way("Report each step over HTTP", "curl "+http+"/v1/events \\", `  -d '{"session":"hello","cost_usd":0.02}'`)
 	} else {
 		way("Ask over NATS at each step", `nats request reins.ask.default '{"session":"hello","cost_usd":0.02}'`)
 	}

@@ -54,7 +54,7 @@ func (s *stage) add(name, agent string, steps int, first model.Money, change ...
 		cost := first + model.Money(i)*rise
 		d.Spent, d.Context = d.Spent+cost, model.Count(2000+900*i)
 		d.Tokens += d.Context
-		d.Spark = append(d.Spark, byte(255*cost/(first+model.Money(steps-1)*rise)))
+		d.Spark = append(d.Spark, byte(255*cost/max(first+model.Money(steps-1)*rise, 1)))
 		d.Curve = append(d.Curve, model.Point{Step: int32(i + 1), Context: int32(d.Context), Spent: d.Spent, Progress: -1, Stagnation: float32(i) / float32(4*steps)})
 		list = append(list, model.Step{
 			Number: i + 1, Time: d.Started.Add(model.Duration(i+1) * 6 * model.Second), Model: d.Model, Cost: cost, Action: model.Allow,
