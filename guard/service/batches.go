@@ -15,7 +15,7 @@ const (
 	batchBytes = 512 << 10
 	// maxWaiting bounds the answers behind one batch, since those that store nothing never fill it.
 	maxWaiting = 4096
-	// recordSlack is room for what the guard adds to an event or a command, and for NATS's headers.
+	// recordSlack is room for what the guard adds to an event, and for NATS's headers.
 	recordSlack = 32 << 10
 )
 
@@ -129,9 +129,9 @@ func commandWeight(c *model.Command) int {
 }
 
 // fits refuses, before it is decided, what no journal message could hold.
-func (t *term) fits(what string, weight int) error {
-	if limit := t.store.maxMessage - recordSlack; weight > limit {
-		return model.RefuseField(model.CodeTooLarge, what, "would take %d bytes to store; this NATS server's max_payload allows %d", weight, limit)
+func (t *term) fits(e *model.Event) error {
+	if weight, limit := eventWeight(e), t.store.maxMessage-recordSlack; weight > limit {
+		return model.RefuseField(model.CodeTooLarge, "event", "would take %d bytes to store; this NATS server's max_payload allows %d", weight, limit)
 	}
 	return nil
 }

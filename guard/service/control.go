@@ -120,7 +120,7 @@ func (t *term) readCommand(m *nats.Msg) (func() (any, error), error) {
 	return func() (any, error) {
 		defer t.file()
 		return t.core.Command(cmd, t.now())
-	}, t.fits("sessions", commandWeight(cmd))
+	}, nil
 }
 
 func (t *term) changes(since model.Cursor) *model.Changes {

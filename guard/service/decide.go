@@ -122,7 +122,7 @@ func (t *term) prepare(j *job) error {
 	if j.event.Type == model.EventCheckpoint {
 		j.input.Token = rand.Text()
 	}
-	return t.fits("event", eventWeight(j.event))
+	return t.fits(j.event)
 }
 
 func (t *term) decideOne(j *job, at time.Time) {

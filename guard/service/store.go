@@ -107,7 +107,9 @@ func codeOf(err error) jetstream.ErrorCode {
 
 // ensure leaves a stream that exists as it is, so that an administrator's settings stay.
 func (st *store) ensure(ctx context.Context, js jetstream.JetStream, cfg jetstream.StreamConfig) (jetstream.Stream, error) {
-	stream, err := js.Stream(ctx, cfg.Name)
+	looking, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	stream, err := js.Stream(looking, cfg.Name)
 	if !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return stream, err
 	}

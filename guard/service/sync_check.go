@@ -13,7 +13,7 @@ const syncReport = "$SYS.REQ.SERVER.PING.JSZ"
 // checkSync warns unless every server says that it syncs each write.
 func (s *Service) checkSync(ctx context.Context) {
 	const advice = `a power loss can undo verdicts, grants and kills that were answered; set jetstream { sync_interval: always }`
-	answers := 0
+	answers, syncing := 0, 0
 	if sub, err := s.control.SubscribeSync(s.control.NewInbox()); err == nil {
 		defer func() { _ = sub.Unsubscribe() }() // it fails only on a closed connection
 		listening, cancel := context.WithTimeout(ctx, 2*time.Second)
@@ -23,12 +23,16 @@ func (s *Service) checkSync(ctx context.Context) {
 			if err = nextErr; err != nil || !gjson.GetBytes(m.Data, "data.config.store_dir").Exists() {
 				continue
 			}
-			if answers++; !gjson.GetBytes(m.Data, "data.config.sync_always").Bool() {
+			if answers++; gjson.GetBytes(m.Data, "data.config.sync_always").Bool() {
+				syncing++
+			} else {
 				s.log.Warn("NATS does not sync its writes: "+advice, "server", gjson.GetBytes(m.Data, "server.name").Str)
 			}
 		}
 	}
 	if answers == 0 && ctx.Err() == nil {
 		s.log.Warn("cannot tell whether NATS syncs its writes, and by default it does not: " + advice + " (examples/cluster shows how to let the guard see it)")
+	} else if answers > 0 && syncing == answers {
+		s.log.Info("NATS syncs every write", "servers", answers)
 	}
 }

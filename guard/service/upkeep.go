@@ -63,7 +63,7 @@ func (t *term) keepJournal(ctx context.Context) {
 				t.problems.set(problemRetention, wrap("old history cannot be removed", err))
 			}
 		}
-		if t.store.clustered && time.Since(replicated) >= sweepEvery {
+		if t.store.clustered && time.Since(replicated) >= sweepEvery/4 {
 			replicated = time.Now()
 			if err := t.store.replicate(ctx); ctx.Err() == nil {
 				t.problems.set(problemReplicas, err)
