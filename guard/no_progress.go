@@ -50,3 +50,11 @@ func (s *stalledSpend) judge(limit model.Money) (model.Trip, level) {
 	trip.Used, trip.Limit = used.Dollars(), limit.Dollars()
 	return trip, at
 }
+
+// tripsUpTo is the highest limit at which the session trips now.
+func (s *stalledSpend) tripsUpTo() model.Money {
+	if !s.Reported || s.Steps < leastStall {
+		return 0
+	}
+	return s.Spent - s.Mark
+}

@@ -11,6 +11,7 @@ import (
 	"io"
 	"runtime"
 
+	"github.com/reins-guard/reins/guard"
 	"github.com/reins-guard/reins/model"
 )
 
@@ -53,6 +54,15 @@ func (p *Problem) Unwrap() error { return p.Err }
 // All callbacks run on the caller's goroutine.
 func Read(ctx context.Context, paths []string, options Options, each func(*model.Event) error) error {
 	return read(ctx, paths, options, func(*item) {}, func(it *item) error { return each(it.event) })
+}
+
+// ReadInputs is Read for a core: events are digested in parallel, and one that each refuses is reported as a bad line.
+func ReadInputs(ctx context.Context, paths []string, options Options, each func(*guard.Input) error) error {
+	prepare := func(it *item) { it.input = guard.PrepareRecorded(it.event) }
+	return read(ctx, paths, options, prepare, func(it *item) error {
+		it.err = each(it.input)
+		return nil
+	})
 }
 
 // read is Read with a stage before each: prepare runs in parallel, and out of order.

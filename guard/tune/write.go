@@ -1,0 +1,141 @@
+package tune
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reins-guard/reins/model"
+)
+
+// mostListed bounds the notes on agents that keep the defaults.
+const mostListed = 50
+
+// Fitted is the number of agents with enough history for limits of their own.
+func (p *Plan) Fitted() int { return len(p.fitted()) }
+
+// YAML writes the plan as a policy file, with its reasons in comments.
+func (p *Plan) YAML() ([]byte, error) {
+	var out bytes.Buffer
+	p.writeSummary(&out)
+	if p.Fitted() > 0 {
+		out.WriteString("overrides:\n")
+	}
+	for _, a := range p.fitted() {
+		a.writeOverride(&out)
+	}
+	p.writeUnfitted(&out)
+	if _, err := model.ParsePolicy(out.Bytes(), ""); err != nil {
+		return nil, fmt.Errorf("the policy for %d agents cannot be used: %w", p.Fitted(), err)
+	}
+	return out.Bytes(), nil
+}
+
+func (p *Plan) writeSummary(out *bytes.Buffer) {
+	var successes, failures, unknown int
+	for _, a := range p.agents {
+		successes, failures, unknown = successes+len(a.successes), failures+len(a.failures), unknown+a.unknown
+	}
+	fmt.Fprintf(out, "# Fitted by `reins tune --lose %s` to %s of %s: %d succeeded and %d did not.\n",
+		percent(p.lose), counted(successes+failures, "run"), counted(len(p.agents), "agent"), successes, failures)
+	if unknown > 0 {
+		fmt.Fprintf(out, "# Left out for want of an outcome: %s.\n", counted(unknown, "run"))
+	}
+	if p.Fitted() == 0 {
+		return
+	}
+	out.WriteString("#\n#   --lose   future successes stopped   spend of past failures saved\n")
+	for _, o := range p.tradeOff {
+		row := fmt.Sprintf("#   %6s   %23.1f%%   %27.1f%%", percent(o.lose), 100*o.lost, 100*o.saved)
+		if o.lose == p.lose {
+			row += "   this policy"
+		}
+		fmt.Fprintln(out, row)
+	}
+	if p.Fitted() > 1 {
+		fmt.Fprintf(out, "#\n# The loss is over all fitted agents, in their present mix. One agent may bear up to %d times\n"+
+			"# as much where that saves the most; tune it alone, with --agent, to hold it to the figure.\n", mostShare)
+	}
+	out.WriteString("\n")
+}
+
+func (a *agent) writeOverride(out *bytes.Buffer) {
+	// A quoted Go string is also a quoted YAML one, and holds no line break.
+	fmt.Fprintf(out, "  - match: {agent: %s}\n", strconv.Quote(model.Literal(a.name)))
+	note := func(format string, values ...any) { fmt.Fprintf(out, "    # "+format+"\n", values...) }
+	note("From %d successes and %s. Expected to stop %.1f%% of its future successes.",
+		len(a.successes), counted(len(a.failures), "other run"), 100*a.chosen.risk())
+	note("Past successes stopped: %d (by the defaults: %d).", a.stops(func(i int) float64 { return a.chosen[i].value }), a.stopsByDefault())
+	inherited := a.menu.inherited()
+	if spent := a.failedSpend(); spent > 0 {
+		note("Saved of the %s that the other runs spent: %.0f%% (by the defaults: %.0f%%).",
+			model.USD(spent), 100*a.menu.saved(&a.chosen), 100*a.menu.saved(&inherited))
+	}
+	for _, section := range sections() {
+		heading := "    " + section + ":\n"
+		for i, o := range a.chosen {
+			// The budget is always named, since an override must set something.
+			if l := &levers[i]; l.section == section && (o.value != inherited[i].value || i == byCost) {
+				fmt.Fprintf(out, "%s      %-22s # default %s; %s\n", heading, l.key+": "+l.write(o.value), l.write(inherited[i].value), a.needs(i))
+				heading = ""
+			}
+		}
+	}
+}
+
+func (a *agent) stopsByDefault() int {
+	return a.stops(func(i int) float64 { return levers[i].inherited(a.inherited) })
+}
+
+// needs says what the agent's successes asked of one lever.
+func (a *agent) needs(lever int) string {
+	peaks := a.peaks(lever)
+	show := func(v float64) string { return levers[lever].unit.Format(v) }
+	return fmt.Sprintf("successes reached %s (median) and %s (most)", show(quantile(peaks, 0.5)), show(slices.Max(peaks)))
+}
+
+func (p *Plan) writeUnfitted(out *bytes.Buffer) {
+	rest := slices.DeleteFunc(slices.Clone(p.agents), func(a *agent) bool { return a.menu != nil })
+	if len(rest) == 0 {
+		return
+	}
+	fmt.Fprintf(out, "\n# These agents keep the defaults. A fit takes %d runs with an outcome, %d of them successes.\n", leastRuns, leastSuccesses)
+	slices.SortStableFunc(rest, func(a, b *agent) int { return len(b.successes) - len(a.successes) })
+	for _, a := range rest[:min(len(rest), mostListed)] {
+		fmt.Fprintf(out, "#   %s: %s, %d successful", strconv.Quote(a.name), counted(len(a.successes)+len(a.failures), "run"), len(a.successes))
+		if stopped := a.stopsByDefault(); stopped > 0 {
+			fmt.Fprintf(out, ", of which the defaults would have stopped %d", stopped)
+		}
+		out.WriteString("\n")
+	}
+	if len(rest) > mostListed {
+		fmt.Fprintf(out, "#   and %d more\n", len(rest)-mostListed)
+	}
+}
+
+func percent(share float64) string { return plain(math.Round(share*1e8) / 1e6) }
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// ParseLose reads the share of successes that may be lost, typed in percent: 2, 0.5 or 2%.
+func ParseLose(text string) (float64, error) {
+	const least, most = 0.01, 50.0
+	n, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(text), "%")), 64)
+	switch {
+	case err != nil:
+		return 0, fmt.Errorf("%q is not a percentage; write one such as 2 or 0.5", text)
+	case n == 0:
+		return 0, fmt.Errorf("no history can promise a loss of 0; the least is %g percent", least)
+	case !(n >= least && n <= most):
+		return 0, fmt.Errorf("%q must be from %g to %g percent", text, least, most)
+	}
+	return n / 100, nil
+}
