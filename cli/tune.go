@@ -67,7 +67,7 @@ func readStore(cmd *cobra.Command, conn *connection, history *tune.History) erro
 		return nil
 	})
 	if refused > 0 {
-		remark(cmd, "left out %s whose earlier history is gone", counted(refused, "event"))
+		remark(cmd, "left out %s whose earlier history is gone", plural(refused, "event"))
 	}
 	return err
 }
