@@ -16,6 +16,8 @@ const (
 	cueSleep                    // the call itself waits
 	cueWrite                    // the call changes something
 	cueLines                    // the arguments run over several lines
+	cueSearch                   // the call looks for something
+	cueEmpty                    // the result is a list with nothing in it
 )
 
 // cueSpan is how much of each end of a result is read for cues.
@@ -29,6 +31,9 @@ func resultCues(result []byte) cues {
 	if !short {
 		tail := result[len(result)-cueSpan/2:]
 		found |= textCues(tail, false)&cueBusy | closingCues(tail)
+	}
+	if short && bytes.Contains(result, []byte("[]")) {
+		found |= cueEmpty
 	}
 	if fields := jsonObject(result); fields.IsObject() {
 		found &^= cueError
@@ -186,7 +191,27 @@ func nameCues(name []byte) (found cues) {
 		case "write", "edit", "create", "update", "delete", "remove", "add", "set", "put", "post", "send", "insert", "append",
 			"patch", "replace", "move", "save", "upload", "close", "mark", "tag", "assign", "archive", "notify", "publish":
 			found |= cueWrite
+		case "search", "grep", "find", "glob":
+			found |= cueSearch
 		}
 	}
 	return found
+}
+
+// What an argument is for, where its name tells.
+const (
+	plainArgument  = iota
+	nonceArgument  // only tells one attempt from another
+	pagingArgument // says which part of an answer to give, or how much
+)
+
+func argumentRole(name []byte) int {
+	var room [24]byte
+	switch string(lowered(&room, name)) {
+	case "nonce", "attempt", "idempotency_key", "idempotencykey", "trace_id", "traceid", "correlation_id", "correlationid":
+		return nonceArgument
+	case "page", "offset", "cursor", "skip", "limit", "page_token", "pagetoken", "start_line", "end_line", "max_results", "timeout":
+		return pagingArgument
+	}
+	return plainArgument
 }

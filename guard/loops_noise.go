@@ -44,13 +44,13 @@ func clockEnd(text []byte, i int) int {
 	if byteAt(text, i+4) == '-' && fits(text, i, "0000-00-00") {
 		i += len("0000-00-00T")
 	}
-	if byteAt(text, i+1) == ':' && fits(text, i, "0:00:00") {
-		return numberEnd(text, i+len("0:00:"))
+	if isDigit(byteAt(text, i+1)) {
+		i++
 	}
-	if byteAt(text, i+2) != ':' || !fits(text, i, "00:00:00") {
+	if byteAt(text, i+1) != ':' || !fits(text, i, "0:00:00") {
 		return 0
 	}
-	if i = numberEnd(text, i+len("00:00:")); fits(text, i, ",000") {
+	if i = numberEnd(text, i+len("0:00:")); fits(text, i, ",000") {
 		return i + len(",000")
 	}
 	return i
@@ -132,10 +132,10 @@ func valueEnd(text []byte, i int) int {
 func randomEnd(w *wordReader) int {
 	const uuid = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
 	word := w.word()
-	if len(word) < 8 {
+	if len(word) < 6 {
 		return 0
 	}
-	if from := w.end - 8; byteAt(w.text, w.end) == '-' && fits(w.text, from, uuid) {
+	if from := w.end - 8; from >= w.start && byteAt(w.text, w.end) == '-' && fits(w.text, from, uuid) {
 		return from + len(uuid)
 	}
 	hex, letters, turns, size := true, false, 0, 0
@@ -146,7 +146,7 @@ func randomEnd(w *wordReader) int {
 			turns++
 		}
 	}
-	if letters && turns > 0 && (hex && size >= 8 || size >= 12 && turns >= 4) {
+	if letters && turns > 0 && (hex && (size >= 8 || size >= 6 && turns > 1) || size >= 12 && turns >= 4) {
 		return w.end
 	}
 	return 0

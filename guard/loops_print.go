@@ -3,6 +3,7 @@ package guard
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/zeebo/xxh3"
@@ -22,70 +23,14 @@ const (
 	echoWords = 32
 )
 
-// sketch holds the smallest digests of a set in order, so that like sets give like samples.
-type sketch []uint32
-
-func (s sketch) with(sum uint64) sketch { return s.withDigest(uint32(sum * 0x9e3779b97f4a7c15 >> 32)) }
-
-func (s sketch) withDigest(digest uint32) sketch {
-	if len(s) == cap(s) && digest >= s[len(s)-1] {
-		return s
-	}
-	return s.insert(digest)
-}
-
-func (s sketch) insert(digest uint32) sketch {
-	at := len(s)
-	for at > 0 && s[at-1] > digest {
-		at--
-	}
-	if at > 0 && s[at-1] == digest {
-		return s
-	}
-	s = s[:min(len(s)+1, cap(s))]
-	copy(s[at+1:], s[at:])
-	s[at] = digest
-	return s
-}
-
-// textPrint is the digest of a step's text.
-type textPrint struct {
-	Whole  uint64
-	Length int
-	// Terms[:Kept] samples the words of a short text, and the pairs of words of a long one.
-	Terms [keptPhrases]uint32
-	Kept  int
-}
-
-func printText(text string) textPrint {
-	p := textPrint{Whole: sumSeed}
-	var room [keptPhrases]uint32
-	words, pairs, last := sketch(room[:0]), sketch(p.Terms[:0]), uint64(0)
-	for w := (wordReader{text: []byte(text)}); w.next(); {
-		if w.digits {
-			if end := noiseEnd(&w); end > 0 {
-				w.end = end
-				continue
-			}
-		}
-		if p.Length++; p.Length <= shortText {
-			words = words.with(w.sum)
-		}
-		p.Whole, pairs, last = (p.Whole^w.sum)*sumPrime, pairs.with(last*31+w.sum), w.sum
-	}
-	if p.Kept = len(pairs); p.Length <= shortText {
-		p.Terms, p.Kept = room, len(words)
-	}
-	return p
-}
-
 // toolPrint is the digest of one tool call and its result.
 type toolPrint struct {
 	Tool string
 	// Name digests the tool's name, and Call that with the canonical arguments.
 	Name, Call uint64
 	// Act is Call without nonces and request ids.
-	Act uint64
+	// Topic is its words alone, without those that say which page to give.
+	Act, Topic uint64
 	// Words samples the values of the arguments, and Length counts them.
 	Words  sketch
 	Length int
@@ -158,16 +103,20 @@ func (p *toolPrint) readArgs(args []byte, words sketch, echo *echoes) sketch {
 	if _, rest, found := bytes.Cut(args, []byte(`\n`)); found && bytes.Contains(rest, []byte(`\n`)) {
 		p.Cues |= cueLines
 	}
-	act, from := p.Name, 0
+	act, from, paging := p.Name, 0, false
+	p.Topic = p.Name
 	for w := (wordReader{text: args}); w.next(); {
 		if byteAt(args, w.end) == '"' && byteAt(args, w.end+1) == ':' {
-			if size := nonceSize(w.word(), args[w.end+2:]); size > 0 {
-				act, from = xxh3.HashSeed(args[from:w.end], act), w.end+2+size
+			role := argumentRole(w.word())
+			if paging = role == pagingArgument; role == nonceArgument {
+				act, from = xxh3.HashSeed(args[from:w.end], act), w.end+max(bytes.IndexAny(args[w.end:], ",}"), 0)
 				w.end = from
 			}
 			continue
 		}
-		words = words.with(w.sum)
+		if words = words.with(w.sum); !paging {
+			p.Topic = (p.Topic ^ w.sum) * sumPrime
+		}
 		if p.Length++; p.Length <= echoWords {
 			*echo.slot(w.sum) = w.sum
 			if string(w.word()) == "sleep" {
@@ -177,16 +126,6 @@ func (p *toolPrint) readArgs(args []byte, words sketch, echo *echoes) sketch {
 	}
 	p.Act = xxh3.HashSeed(args[from:], act)
 	return words
-}
-
-// nonceSize is the length of the value of an argument that only tells one attempt from another, or 0.
-func nonceSize(name, rest []byte) int {
-	var room [24]byte
-	switch string(lowered(&room, name)) {
-	case "nonce", "attempt", "idempotency_key", "idempotencykey", "trace_id", "traceid", "correlation_id", "correlationid":
-		return bytes.IndexAny(rest, ",}")
-	}
-	return 0
 }
 
 func (p *toolPrint) readResult(result []byte, lines, phrases sketch, echo *echoes) (sketch, sketch) {
@@ -256,10 +195,11 @@ func excerpt(value []byte) string {
 		text, _ = jsontext.AppendUnquote(make([]byte, 0, 2*most), text)
 	}
 	text = bytes.Join(bytes.Fields(text), []byte(" "))
-	if len(text) <= most && len(value) <= 2*most {
-		return string(text)
+	quote := strings.ToValidUTF8(string(text[:min(len(text), most)]), "")
+	if len(text) > most || len(value) > 2*most {
+		quote += "…"
 	}
-	return string(bytes.ToValidUTF8(text[:min(len(text), most)], nil)) + "…"
+	return quote
 }
 
 // canonicalArgs returns args with sorted keys and no spacing. Numbers stay as they are

@@ -12,7 +12,7 @@ type seenSet struct {
 }
 
 const (
-	seenFirstBytes = 1 << 10
+	seenFirstBytes = 1280
 	seenMostBytes  = 5 << 10
 	seenBitsEach   = 14
 )
@@ -40,7 +40,7 @@ func (s *seenSet) has(key uint64) bool {
 
 func (s *seenSet) add(key uint64) {
 	if s.Added*seenBitsEach >= 8*len(s.New) {
-		size := min(max(4*len(s.New), seenFirstBytes), seenMostBytes)
+		size := min(max(2*len(s.New), seenFirstBytes), seenMostBytes)
 		s.Old, s.New, s.Added = s.New, make([]byte, size), 0
 	}
 	block, bits := seenBits(s.New, spread(key*sumPrime))

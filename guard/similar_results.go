@@ -2,7 +2,6 @@ package guard
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/reins-guard/reins/model"
 )
@@ -24,6 +23,10 @@ func (s *similarRun) observe(calls []sighting) {
 	for i := range calls {
 		if c := &calls[i]; c.Finished {
 			results, finished, s.Quote = results+c.Result, true, c.Quote
+			if len(phrases) == 0 {
+				phrases = append(phrases, c.Phrases...)
+				continue
+			}
 			for _, phrase := range c.Phrases {
 				phrases = phrases.withDigest(phrase)
 			}
@@ -37,17 +40,6 @@ func (s *similarRun) observe(calls []sighting) {
 	}
 	s.Results, s.Phrases, s.Kept = results, room, len(phrases)
 	s.Run++
-}
-
-// nearlySame reports whether two samples share four fifths of the larger.
-func nearlySame(a, b sketch) bool {
-	shared := 0
-	for _, digest := range a {
-		if slices.Contains(b, digest) {
-			shared++
-		}
-	}
-	return shared > 0 && 5*shared >= 4*max(len(a), len(b))
 }
 
 func (s *similarRun) judge(limit model.Count) (model.Trip, level) {

@@ -37,8 +37,8 @@ type newsEffect struct{ keep, add float64 }
 // newsEffects is fitted to real runs, within what the healthy look-alikes in the tests allow.
 // A kind that healthy work can repeat for ever levels off, at add/(1-keep), below the warning.
 var newsEffects = [...]newsEffect{
-	newResult:   {0.85, 0},
-	newAction:   {0.8, 0},
+	newResult:   {0.75, 0},
+	newAction:   {0.75, 0},
 	newText:     {0.85, 0},
 	littleNew:   {0.9, 0},
 	littleMoved: {0.95, 2.5},
@@ -48,7 +48,7 @@ var newsEffects = [...]newsEffect{
 
 	rephrased: {1, 4},
 	reworded:  {1, 6},
-	reasked:   {1, 12},
+	reasked:   {1, 14},
 	rechecked: {1, 0},
 	revisited: {1, 2},
 	cycled:    {1, 12},
@@ -73,7 +73,7 @@ const (
 	warnShare = 0.6
 	mostAdded = 34
 	// A wasted step adds more the more it cost, up to dearAdds at dearStep.
-	dearAdds = 15
+	dearAdds = 11
 	dearStep = 20 * model.Cent
 	// mostSurvived failures of one call with one error fill that gauge.
 	mostSurvived = 12

@@ -59,7 +59,7 @@ func (d *detector) describe(s *sighting) finding {
 		f.Pattern, f.Count = sameFailure, alike
 	case same >= mostly:
 		f.Pattern, f.Count, f.Quote = sameCall, same, s.Asked
-	case alike >= mostly:
+	case alike >= mostly && same < least:
 		f.Pattern, f.Count = sameAnswer, alike
 	case same > 1 && distinct > 1 && 3*distinct <= 2*len(stretch):
 		f.Pattern, f.Calls, f.Quote = callCycle, distinct, s.Asked
@@ -91,7 +91,7 @@ func (d *detector) explain(at level) model.Trip {
 		return say(model.ReasonStagnation, adviseOnText, "the model keeps answering without a tool call or anything new to say")
 	}
 	if f.Count < 3 {
-		return say(model.ReasonStagnation, adviseOnStall, "most recent steps only met results and errors seen before, the latest from %s", tool)
+		return say(model.ReasonStagnation, adviseOnStall, "recent steps mostly brought errors, or results seen before, the latest from %s", tool)
 	}
-	return say(model.ReasonStagnation, adviseOnStall, "%d steps since the last progress only met results and errors seen before, the latest from %s", f.Count, tool)
+	return say(model.ReasonStagnation, adviseOnStall, "%d steps since the last progress brought nothing new, the latest from %s", f.Count, tool)
 }

@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/reins-guard/reins/model"
@@ -52,6 +51,7 @@ const (
 	bareWords  = 4  // a result that only acknowledges: "ok", "File written."
 	briefWords = 16 // a result too short to be what a long argument was after
 	fullWords  = 8  // a result that says something
+	longWords  = 24 // a result that is no acknowledgement
 )
 
 // sighting is a call, and how it compares with those before its step.
@@ -71,22 +71,17 @@ type sighting struct {
 type pastCall struct {
 	_                 struct{} `cbor:",toarray"`
 	Act, Result, Form uint32
-	// Words has a bit for each word of the arguments, and Length counts them.
-	Words  uint32
-	Name   uint16
+	Name              uint16
+	// Length counts the words of the arguments.
 	Length uint8
 	Failed bool
 }
 
 func pastCallOf(p *toolPrint) pastCall {
-	past := pastCall{
+	return pastCall{
 		Act: uint32(p.Act), Result: uint32(p.Result), Form: uint32(p.Form),
 		Name: uint16(p.Name), Length: uint8(min(p.Length, 255)), Failed: p.troubled(),
 	}
-	for _, word := range p.Words {
-		past.Words |= 1 << (word % 32)
-	}
-	return past
 }
 
 // memory is what a session has met: its latest calls in order, and far more of them as a set.
@@ -138,7 +133,7 @@ func (m *memory) precedent(now pastCall) precedent {
 func (m *memory) sight(p *toolPrint, t *model.Tool) sighting {
 	now := pastCallOf(p)
 	before := m.precedent(now)
-	if before.same == never && len(m.Recent) == recentCalls && m.Seen.has(p.Act) && m.Seen.has(p.Act+p.Result) {
+	if before.same == never && len(m.Recent) == recentCalls && m.Seen.has(p.Topic+p.Gist) && m.Seen.has(p.Act+p.Result) {
 		before.same = recentCalls + 1
 	}
 	s := sighting{toolPrint: *p, Repeats: before.repeats}
@@ -204,11 +199,15 @@ func (m *memory) firstNews(p *toolPrint, now pastCall, before precedent) news {
 		return knownResult
 	case before.repeats > 0:
 		return littleMoved
+	case known && !newWork && m.askedInVain(p):
+		return reasked
+	case known && !newWork && p.Cues&cueSearch != 0 && newWords > 0:
+		return rephrased
 	case nextItem || newWork || newWords >= 3 && p.Size < briefWords:
 		return newAction
 	case !known:
 		return littleNew
-	case template && now.Words != before.sibling.Words && bits.OnesCount32(now.Words&^before.sibling.Words) <= 1 && p.Size < fullWords:
+	case template && p.Size < fullWords && p.Cues&cueSearch == 0:
 		return noNews // a batch over known items
 	case newWords > 0 || !m.gave(now.Result):
 		return rephrased
@@ -216,6 +215,15 @@ func (m *memory) firstNews(p *toolPrint, now pastCall, before precedent) news {
 		return reasked
 	}
 	return reworded
+}
+
+// askedInVain reports whether a known result is too long to be an acknowledgement, or is what
+// another page of the same query gave.
+func (m *memory) askedInVain(p *toolPrint) bool {
+	if p.Size >= longWords && m.gave(uint32(p.Result)) {
+		return true
+	}
+	return (p.Size >= fullWords || p.Size == 0 || p.Cues&cueEmpty != 0) && m.Seen.has(p.Topic+p.Gist)
 }
 
 func (m *memory) errorNews(p *toolPrint, known, newWork bool, before precedent) news {
@@ -249,7 +257,7 @@ func (m *memory) remember(calls []sighting, progress bool) {
 		m.Recent, changed = append(m.Recent, pastCallOf(&c.toolPrint)), changed || c.Changes
 		m.Seen.addAll(seenLine, c.Lines)
 		m.Seen.addAll(seenArgument, c.Words)
-		m.Seen.add(c.Act)
+		m.Seen.add(c.Topic + c.Gist)
 		m.Seen.add(c.Act + c.Result)
 		if m.Seen.add(c.Name + c.Gist); c.troubled() {
 			m.Seen.add(c.Name + c.Form)
@@ -263,24 +271,4 @@ func (m *memory) remember(calls []sighting, progress bool) {
 	if changed {
 		m.SinceChange = 0
 	}
-}
-
-// shortText is the length in words up to which a text is compared word by word.
-const shortText = 40
-
-// textNews grades the text of a step without tools, and remembers it.
-func (m *memory) textNews(p *textPrint) news {
-	terms := sketch(p.Terms[:p.Kept])
-	known, unseen := m.Seen.has(p.Whole), m.Seen.unseen(seenText, terms)
-	m.Seen.add(p.Whole)
-	m.Seen.addAll(seenText, terms)
-	switch {
-	case unseen > 0:
-		return newText
-	case known:
-		return repeatedText
-	case p.Length > shortText:
-		return noNews // the sample can miss what is new in a long text
-	}
-	return rewordedText
 }

@@ -1,0 +1,222 @@
+package tune_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/reins-guard/reins/guard"
+	"github.com/reins-guard/reins/guard/tune"
+	"github.com/reins-guard/reins/model"
+)
+
+const start = 1_800_000_000 * model.Time(model.Second)
+
+// habit is how an agent's runs go: log-normal in length, and longer when they fail.
+type habit struct {
+	agent              string
+	steps, failedSteps float64
+	cost               model.Money
+	pace               model.Duration
+}
+
+func (h habit) run(r *rand.Rand, outcome model.Outcome) []*model.Event {
+	name, median := fmt.Sprint("run-", r.Uint64()), h.steps
+	if outcome != model.OutcomeSuccess {
+		median = h.failedSteps
+	}
+	var events []*model.Event
+	event := func(kind model.EventType) *model.Event {
+		events = append(events, &model.Event{Tenant: name, Session: name, Agent: h.agent, Type: kind, Time: start.Add(model.Duration(len(events)) * h.pace)})
+		return events[len(events)-1]
+	}
+	for range 1 + int(median*math.Exp(0.35*r.NormFloat64())) {
+		event(model.EventStep).Cost = new(h.cost)
+	}
+	event(model.EventEnd).Outcome = outcome
+	return events
+}
+
+func (h habit) teach(t testing.TB, history *tune.History, r *rand.Rand, runs int, outcome model.Outcome) {
+	t.Helper()
+	for range runs {
+		for _, e := range h.run(r, outcome) {
+			if err := history.Add(guard.PrepareRecorded(e)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
+
+// stopped is the share of new runs that the live core stops under the policy.
+func (h habit) stopped(t *testing.T, p *model.Policy, r *rand.Rand, runs int, outcome model.Outcome) float64 {
+	t.Helper()
+	stopped := 0
+	for range runs {
+		core := guard.New(p)
+		for _, e := range h.run(r, outcome) {
+			v, err := core.Decide(guard.PrepareRecorded(e), e.Time)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if core.Take(); v.Action == model.Pause {
+				stopped++
+				break
+			}
+		}
+	}
+	return float64(stopped) / float64(runs)
+}
+
+func policyOf(t *testing.T, plan *tune.Plan) (*model.Policy, string) {
+	t.Helper()
+	source, err := plan.YAML()
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := model.ParsePolicy(source, "")
+	if err != nil {
+		t.Fatalf("%v in\n%s", err, source)
+	}
+	return p, string(source)
+}
+
+func TestTheLossOnNewRunsIsWithinTheAllowance(t *testing.T) {
+	small := habit{"small", 10, 45, model.Cent, model.Second}
+	for _, lose := range []float64{0.02, 0.1} {
+		for _, known := range []int{12, 150} {
+			const histories = 12
+			var lost, caught float64
+			for seed := range uint64(histories) {
+				r, history := rand.New(rand.NewPCG(seed, 1)), tune.NewHistory()
+				small.teach(t, history, r, known, model.OutcomeSuccess)
+				small.teach(t, history, r, 20, model.OutcomeFailure)
+				p, _ := policyOf(t, history.Fit(lose))
+				lost += small.stopped(t, p, r, 200, model.OutcomeSuccess) / histories
+				caught += small.stopped(t, p, r, 20, model.OutcomeFailure) / histories
+			}
+			if lost > lose || caught < 0.7 {
+				t.Errorf("lose %v from %d successes: lost %.3f, and caught %.2f of failures", lose, known, lost, caught)
+			}
+		}
+	}
+}
+
+func TestInheritedLimitsAreRaisedWhereTheyWouldStopSuccesses(t *testing.T) {
+	r, history := rand.New(rand.NewPCG(1, 2)), tune.NewHistory()
+	big := habit{"big", 220, 220, 60 * model.Cent, 40 * model.Second}
+	big.teach(t, history, r, 40, model.OutcomeSuccess)
+	p, source := policyOf(t, history.Fit(0.02))
+	if lost := big.stopped(t, p, r, 100, model.OutcomeSuccess); lost > 0.02 {
+		t.Errorf("lost %v under\n%s", lost, source)
+	}
+	if limits := p.For(model.Who{Agent: "big"}).Session.Limits; limits.USD == model.Off || limits.Steps == model.Off {
+		t.Errorf("a limit was switched off, not raised:\n%s", source)
+	}
+}
+
+func TestTooLittleHistoryKeepsTheDefaults(t *testing.T) {
+	r, history := rand.New(rand.NewPCG(1, 3)), tune.NewHistory()
+	habit{"new", 10, 40, model.Cent, model.Second}.teach(t, history, r, 5, model.OutcomeSuccess)
+	habit{"unlucky", 10, 40, model.Cent, model.Second}.teach(t, history, r, 50, model.OutcomeFailure)
+	habit{"unjudged", 10, 40, model.Cent, model.Second}.teach(t, history, r, 50, "")
+	p, source := policyOf(t, history.Fit(0.02))
+	if p.ID != model.DefaultPolicy().ID || !strings.Contains(source, `"new": 5 runs, 5 successful`) || !strings.Contains(source, "outcome: 50 runs") {
+		t.Error(source)
+	}
+}
+
+func TestAgentNamesStayText(t *testing.T) {
+	r, history := rand.New(rand.NewPCG(1, 4)), tune.NewHistory()
+	names := []string{"*", `a?\`, "null", "off", "1e3", " padded ", "x\nshadow: true", `"}, shadow: true #`, "\x1b[2J\u2028\u0085\x7f", "客服 🤖"}
+	for _, name := range names {
+		habit{name, 5, 5, model.Cent, model.Second}.teach(t, history, r, 20, model.OutcomeSuccess)
+		habit{name + "\nshadow: true", 5, 5, model.Cent, model.Second}.teach(t, history, r, 1, model.OutcomeSuccess)
+	}
+	p, source := policyOf(t, history.Fit(0.02))
+	for _, name := range names {
+		if rules := p.For(model.Who{Agent: name}); rules.Session.Limits.USD > model.Dollar || rules.Shadow {
+			t.Errorf("%q did not get its own limits", name)
+		}
+	}
+	if p.For(model.Who{Agent: `ab\`}).Session.Limits.USD != 5*model.Dollar || strings.ContainsAny(source, "\x1b\u2028\u0085\x7f") {
+		t.Error(source)
+	}
+}
+
+func TestAnOperatorsOutcomeOutranksTheAgentsOwn(t *testing.T) {
+	r, history, core := rand.New(rand.NewPCG(1, 5)), tune.NewHistory(), guard.New(model.DefaultPolicy())
+	journal := func(err error) {
+		t.Helper()
+		for _, record := range core.Take() {
+			if err == nil {
+				err = history.AddRecord(&record)
+			}
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for i := range 30 {
+		events := habit{"bot", 5, 5, model.Cent, 0}.run(r, model.OutcomeSuccess)
+		for _, e := range events {
+			_, err := core.Decide(guard.Prepare(e), start)
+			journal(err)
+		}
+		if i < 7 {
+			_, err := core.Command(&model.Command{Verb: model.VerbOutcome, Sessions: []model.Key{events[0].Key()}, Outcome: model.OutcomeFailure}, start)
+			journal(err)
+		}
+	}
+	if _, source := policyOf(t, history.Fit(0.02)); !strings.Contains(source, "From 23 successes and 7 other runs") {
+		t.Error(source)
+	}
+}
+
+func TestStagnationIsTightenedWhereOnlyFailuresLoop(t *testing.T) {
+	r, history := rand.New(rand.NewPCG(1, 6)), tune.NewHistory()
+	for i := range 400 {
+		outcome := []model.Outcome{model.OutcomeSuccess, model.OutcomeFailure}[i%2]
+		for n, e := range (habit{"bot", 12, 12, model.Cent, model.Second}).run(r, outcome) {
+			if e.Type == model.EventStep {
+				page := model.Quote(fmt.Sprint("these are the contents of page ", n*(1-i%2)))
+				e.Tools = []model.Tool{{Name: "look", Result: page}}
+			}
+			if err := history.Add(guard.PrepareRecorded(e)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	if p, source := policyOf(t, history.Fit(0.02)); p.For(model.Who{Agent: "bot"}).Loops.Stagnation >= 100 {
+		t.Error(source)
+	}
+}
+
+func TestParseLose(t *testing.T) {
+	for text, want := range map[string]float64{"2": 0.02, " 0.5 % ": 0.005, "0": 0, "-1": 0, "51": 0, "NaN": 0, "1,5": 0, "": 0} {
+		if got, err := tune.ParseLose(text); got != want || (err == nil) != (want > 0) {
+			t.Errorf("%q: %v, %v", text, got, err)
+		}
+	}
+}
+
+func FuzzParseLose(f *testing.F) {
+	f.Add("2%")
+	f.Fuzz(func(t *testing.T, text string) {
+		if lose, err := tune.ParseLose(text); err == nil && !(lose > 0 && lose <= 0.5) {
+			t.Fatalf("%q gave %v", text, lose)
+		}
+	})
+}
+
+func BenchmarkFit(b *testing.B) {
+	r, history := rand.New(rand.NewPCG(1, 7)), tune.NewHistory()
+	h := habit{"bot", 20, 40, model.Cent, model.Second}
+	h.teach(b, history, r, 5000, model.OutcomeSuccess)
+	h.teach(b, history, r, 5000, model.OutcomeFailure)
+	for b.Loop() {
+		history.Fit(0.02)
+	}
+}
