@@ -37,6 +37,20 @@ var roleNames = [Roles]string{
 // Palette has a colour for each role. Nil leaves the terminal's own.
 type Palette [Roles]color.Color
 
+// Wash is a role's colour for filling an area. A light theme's colours are
+// dark enough for text, which is too heavy for a chart, so they are brightened.
+func (p *Palette) Wash(role Role) color.Color {
+	ink, exact := p[role].(color.RGBA)
+	if !exact || p[Panel] == nil || brightness(p[Panel]) < 128 {
+		return p[role]
+	}
+	gain := 150 / float64(max(ink.R, ink.G, ink.B, 1))
+	lift := func(channel uint8) uint8 { return uint8(60 + gain*float64(channel)) }
+	return color.RGBA{R: lift(ink.R), G: lift(ink.G), B: lift(ink.B), A: 0xff}
+}
+
+func brightness(c color.Color) int { return int(color.GrayModel.Convert(c).(color.Gray).Y) }
+
 // Terminal is what is known about where the dashboard is drawn.
 type Terminal struct {
 	Light bool
@@ -142,7 +156,7 @@ func basic(colourBlind bool) Palette {
 
 // grey is the nearest of a 256-colour terminal's greys, which are finer than its colours.
 func grey(c color.Color) color.Color {
-	light := int(color.GrayModel.Convert(c).(color.Gray).Y)
+	light := brightness(c)
 	if light > 243 {
 		return ansi.IndexedColor(231)
 	}

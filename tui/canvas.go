@@ -3,6 +3,8 @@ package tui
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -112,6 +114,11 @@ func (c *canvas) next(text string) (glyph string, width int, rest string) {
 	if width == 0 || joinsNeighbours(glyph) {
 		return "�", 1, rest
 	}
+	// Without a word from the terminal, a composed emoji may take two columns or six. Its first part is certain.
+	if first, size := utf8.DecodeRuneInString(glyph); c.method == ansi.WcWidth && size < len(glyph) && unicode.Is(unicode.So, first) &&
+		width != ansi.StringWidth(glyph) {
+		glyph, width = glyph[:size], max(ansi.StringWidthWc(glyph[:size]), 1)
+	}
 	return glyph, width, rest
 }
 
@@ -187,17 +194,19 @@ func (c *canvas) wrap(s style, text string, width int) []line {
 
 // elide shortens a name in the middle, since names often differ only at one end.
 func (c *canvas) elide(name string, width int) string {
-	name = model.Printable(name)
-	over := c.method.StringWidth(name) - width
+	over := c.width(say(plain, name)) - width
 	if over <= 0 || width < 5 {
 		return name
 	}
-	start := c.method.Truncate(name, (width-1)/2, "")
-	end := c.method.TruncateLeft(name, c.method.StringWidth(start)+over+1, "")
-	if c.method.StringWidth(start+end) >= width { // the cut fell inside a wide character
-		_, _, end = c.next(end)
+	name = model.Printable(name)
+	skip := func(text string, columns int) string {
+		for w := 0; columns > 0 && text != ""; columns -= w {
+			_, w, text = c.next(text)
+		}
+		return text
 	}
-	return start + "…" + end
+	middle := skip(name, (width-1)/2)
+	return name[:len(name)-len(middle)] + "…" + skip(middle, over+1)
 }
 
 // atMost cuts lines to n, marking the cut.
@@ -253,7 +262,9 @@ func padded(l line) line { return append(say(plain, " "), l...).add(plain, " ") 
 // fade drains the colour from an area.
 func (c *canvas) fade(r rect) {
 	for i := r.y * c.w; i < (r.y+r.h)*c.w; i++ {
-		if s := c.cells[i].style; s&roleMask != border {
+		if s := c.cells[i].style; s&roleMask == border || s&wash != 0 {
+			c.cells[i].style = border | s&grounds
+		} else {
 			c.cells[i].style = muted | s&grounds
 		}
 	}

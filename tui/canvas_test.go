@@ -144,6 +144,17 @@ func TestAnySessionCanBeDrawn(t *testing.T) {
 	}
 }
 
+func TestComposedEmojiIsWholeOnlyWhereItsWidthIsCertain(t *testing.T) {
+	for method, want := range map[ansi.Method]string{ansi.WcWidth: "👩|é|🇯🇵|", ansi.GraphemeWidth: "👩\u200d👧|é|🇯🇵|"} {
+		c := canvas{method: method}
+		c.reset(8, 1)
+		c.write(c.rect, say(plain, "👩\u200d👧|é|🇯🇵|"))
+		if got := ansi.Strip(c.render(&inks{})); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestCurveKeepsASpikeAtAnyWidth(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 10))
 	for range 500 {

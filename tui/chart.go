@@ -34,7 +34,7 @@ func (c *canvas) area(r rect, values []float64, top, limit float64, ink style) {
 		left := level(share(value, top), r.h*8)
 		for row := 0; row < r.h && left > 0; row, left = row+1, left-8 {
 			reached := min(value, top*(float64(row)+0.75)/float64(r.h))
-			c.set(r.x+x, r.y+r.h-1-row, eighths[min(left, 8)], heat(share(reached, limit), ink))
+			c.set(r.x+x, r.y+r.h-1-row, eighths[min(left, 8)], heat(share(reached, limit), ink)|wash)
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func (a *app) drawCharts(r rect, d *model.Detail) {
-	if r.w < 56 {
+	if r.w < 56 || d.Context == 0 && !slices.ContainsFunc(d.Curve, func(p model.Point) bool { return p.Context > 0 }) {
 		a.drawCost(r, d)
 		return
 	}
@@ -146,7 +146,7 @@ func (a *app) drawFoot(foot, past rect, d *model.Detail, forecast bool) {
 		a.writeRight(under, now)
 	}
 	if forecast {
-		a.writeRight(foot, a.fitting(foot.w, say(muted, " forecast"), nil))
+		a.writeRight(foot, a.fitting(foot.w, say(muted, "  forecast"), nil))
 	}
 }
 
@@ -168,10 +168,6 @@ func (a *app) drawContext(r rect, d *model.Detail) {
 	top := d.Context
 	for _, p := range d.Curve {
 		top = max(top, model.Count(p.Context))
-	}
-	if top == 0 {
-		a.write(r.row(r.h/2), say(muted, "No token counts reported."))
-		return
 	}
 	foot := a.footOf(&r)
 	r = a.axis(r, map[int]string{0: top.String(), r.h - 1: "0"})

@@ -10,14 +10,16 @@ import (
 )
 
 const (
-	busyPoll = 250 * time.Millisecond
-	idlePoll = 500 * time.Millisecond
+	busyPoll  = 250 * time.Millisecond
+	retryPoll = 500 * time.Millisecond
+	// idleAfter is how long nothing must change before polls slow to one a second.
+	idleAfter = 3 * time.Second
 )
 
 // feed is the state of the polling that keeps the mirror current. One poll is in flight at a time.
 type feed struct {
-	// heard is when the guard last answered in full.
-	heard time.Time
+	// heard is when the guard last answered in full, and changed when it last had news.
+	heard, changed time.Time
 	// trouble is why the latest poll failed, and retries how many have in a row.
 	trouble error
 	retries int
@@ -77,7 +79,7 @@ func (a *app) polled(p polled, err error) tea.Cmd {
 	if err != nil {
 		f.trouble, a.dirty = err, true
 		f.retries++
-		return a.pollAfter(idlePoll)
+		return a.pollAfter(retryPoll)
 	}
 	changed := len(p.Rows)+len(p.Gone)+len(p.Groups)+len(p.GoneGroups) > 0
 	ticked := int64(p.Fleet.Now)/int64(model.Second) != int64(a.fleet.now())/int64(model.Second)
@@ -93,14 +95,17 @@ func (a *app) polled(p polled, err error) tea.Cmd {
 	default:
 		a.absorb(&p.Changes, changed)
 	}
-	f.heard = a.clock()
+	if f.heard = a.clock(); changed {
+		f.changed = f.heard
+	}
 	switch {
 	case p.More:
 		return a.poll()
-	case changed:
+	case f.heard.Sub(f.changed) < idleAfter:
 		return a.pollAfter(busyPoll)
 	}
-	return a.pollAfter(idlePoll)
+	// Just after the guard's next second, so that countdowns tick evenly.
+	return a.pollAfter(time.Second - time.Duration(p.Fleet.Now)%time.Second + 10*time.Millisecond)
 }
 
 func (a *app) pollAfter(wait time.Duration) tea.Cmd {

@@ -44,7 +44,7 @@ func (g gauge) line(width, nameWidth, figuresWidth int) line {
 func (a *app) drawLimits(r rect, gauges []gauge) {
 	title := say(accent|bold, "Limits")
 	if hidden := len(gauges) - (r.h - 1); hidden > 0 {
-		title = title.add(muted, fmt.Sprintf(" · %d more under ", hidden)).add(accent|bold, "i")
+		title = title.add(muted, " · ").add(accent|bold, "i").add(muted, fmt.Sprintf(" shows %d more", hidden))
 	}
 	a.write(r.cutTop(1), title)
 	a.drawGauges(r, gauges, 1)

@@ -46,7 +46,7 @@ func (a *app) prepareGrant(p *prompt) tea.Cmd {
 		return nil
 	}
 	key := p.session.Key
-	if d := a.watch.detail; d != nil && d.Key == key && d.State == p.session.State && d.Reason == p.session.Reason && d.Budget == p.session.Budget {
+	if d := a.watch.detail; d != nil && d.Key == key && !a.watch.outdated && !a.watch.asking {
 		p.grant.detail = d
 		return nil
 	}

@@ -62,7 +62,9 @@ func (a *app) drawGroups(r rect) {
 	// Pauses and caps are read from the mirror, so that they show before the next sort.
 	current := func(up model.RollUp) model.Group { return a.fleet.Groups[up.GroupKey] }
 	names, spent := []col{{title: "TENANT", width: 8, most: 30, order: byName, cell: func(up model.RollUp, _ int) line { return say(plain, up.Tenant) }}}, "TODAY"
+	capFrom := 72
 	if t.byAgent {
+		capFrom = 90
 		names, spent = []col{
 			{title: "AGENT", width: 9, most: 26, order: byName, cell: func(up model.RollUp, _ int) line { return say(plain, up.Agent) }},
 			{title: "TENANT", width: 6, most: 16, from: 50, cell: func(up model.RollUp, _ int) line { return say(muted, up.Tenant) }},
@@ -90,7 +92,7 @@ func (a *app) drawGroups(r rect) {
 		{title: spent, width: 6, right: true, from: 48, order: bySpend, cell: func(up model.RollUp, _ int) line {
 			return say(heat(share(up.Spent, up.Cap), plain), brief(current(up).Spent))
 		}},
-		{title: "/CAP", width: 6, joined: true, from: 90, cell: func(up model.RollUp, _ int) line { return say(muted, "/"+round(current(up).Cap)) }},
+		{title: "/CAP", width: 6, joined: true, from: capFrom, cell: func(up model.RollUp, _ int) line { return say(muted, "/"+round(current(up).Cap)) }},
 		{width: 10, from: 104, cell: func(up model.RollUp, width int) line {
 			if up.Cap == model.Off {
 				return nil

@@ -155,14 +155,20 @@ func (a *app) outlook(d *model.Detail) string {
 	case d.State != model.Running:
 		return "It is " + string(d.State) + "."
 	}
+	if d.BurnAt(a.fleet.now()) < model.Cent/20 {
+		return fmt.Sprintf("Quiet: %s so far, and last heard %s.", counted(d.Steps, "step"), ago(a.fleet.now(), d.Heard))
+	}
 	sentence := fmt.Sprintf("Burning %s a minute", d.BurnAt(a.fleet.now()))
+	if d.Context >= 50_000 {
+		sentence += ", as each step resends " + d.Context.String() + " tokens"
+	}
 	if d.Unusual > 0 {
 		sentence += fmt.Sprintf(", and at %.0f× its agent's usual cost", d.Unusual)
 	}
 	if d.StepsLeft == model.Off || d.TimeLeft == model.Off {
 		return sentence + "."
 	}
-	return fmt.Sprintf("%s; its budget lasts about %s, or %s.", sentence, counted(int(d.StepsLeft), "more step"), rough(d.TimeLeft))
+	return fmt.Sprintf("%s; its budget lasts about %s, or %s.", sentence, counted(int(d.StepsLeft), "more step"), rough(max(d.TimeLeft, model.Second)))
 }
 
 // deaf says that nobody may be there to act on a grant or resume.

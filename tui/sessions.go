@@ -183,9 +183,9 @@ func burnCell(burn model.Money) line {
 
 func sparkCell(e *entry, width int) line {
 	if e.State != model.Running {
-		return say(muted, sparkline(e.Spark, width))
+		return say(muted|wash, sparkline(e.Spark, width))
 	}
-	return say(costInk, sparkline(e.Spark, width))
+	return say(costInk|wash, sparkline(e.Spark, width))
 }
 
 func contextCell(e *entry, _ int) line {
@@ -210,7 +210,7 @@ func leftCell(row *model.Summary, now model.Time) line {
 	case row.State == model.Paused:
 		return say(warn, countdown(left))
 	case left < model.Minute:
-		return say(bad, "~"+rough(left))
+		return say(bad, "~"+rough(max(left, model.Second)))
 	case left >= 100*model.Day:
 		return say(muted, ">99d")
 	default:

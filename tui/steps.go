@@ -81,13 +81,21 @@ func (a *app) drawSteps(r rect, paged bool) {
 		table[stepRow, stepKey]{list: &w.steps, passive: !paged, columns: []column[stepRow]{
 			{title: "STEP", width: 4, right: true, cell: first(func(s *model.Step) string { return strconv.Itoa(s.Number) })},
 			{title: "TIME", width: 8, from: 130, cell: first(func(s *model.Step) string { return s.Time.Std().Format("15:04:05") })},
-			{title: "COST", width: 6, right: true, from: 60, cell: first(func(s *model.Step) string { return brief(s.Cost) })},
+			{title: "COST", width: 6, right: true, from: 60, cell: first(func(s *model.Step) string { return stepCost(s.Cost) })},
 			{title: "CTX", width: 5, right: true, from: 84, cell: first(func(s *model.Step) string { return model.Count(s.Usage.Input).String() })},
 			{title: "NOTE", width: 4, most: 10, cell: noteCell},
 			{title: "CALL", width: min(r.w/2, 36), most: 80, cell: callCell},
 			{title: "RESULT", width: 6, most: 6 + r.w/5, greedy: true, from: 50, cell: resultCell},
 		}}.draw(a, r)
 	}
+}
+
+// stepCost keeps a third decimal, since steps often differ by less than a cent.
+func stepCost(cost model.Money) string {
+	if cost >= model.Cent/10 && cost < 9*model.Dollar {
+		return fmt.Sprintf("$%.3f", cost.Dollars())
+	}
+	return brief(cost)
 }
 
 // noteCell marks what repeats: the same call again, or a result with nothing new in it.

@@ -28,6 +28,7 @@ const (
 	badge       // the role's colour becomes the background
 	onSelected
 	onPanel
+	wash // it fills part of a chart
 	styleCount
 
 	grounds = onSelected | onPanel
@@ -50,6 +51,9 @@ func (k *inks) code(s style) string {
 func (k *inks) mix(s style) ansi.Style {
 	role, ground := themes.Role(s&roleMask), k.palette[themes.Background]
 	ink, code := k.palette[role], ansi.Style{}.Reset()
+	if s&wash != 0 {
+		ink = k.palette.Wash(role)
+	}
 	switch {
 	case s&badge != 0 && ink != nil && k.palette[themes.Panel] != nil:
 		ink, ground = k.palette[themes.Panel], ink

@@ -1,0 +1,64 @@
+package tui
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/reins-guard/reins/guard/guardtest"
+	"github.com/reins-guard/reins/model"
+)
+
+func ask(t *testing.T, stack *guardtest.Stack, e model.Event, want model.Action) {
+	t.Helper()
+	if verdict, err := stack.Link.Ask(t.Context(), &e); err != nil || verdict.Action != want {
+		t.Fatalf("%s got %+v, %v; want %s", e.Session, verdict, err, want)
+	}
+}
+
+// overspend takes steps until the guard pauses the session.
+func overspend(t *testing.T, stack *guardtest.Stack, session string) {
+	t.Helper()
+	cost := 10 * model.Cent
+	for n := range 20 {
+		tool := model.Tool{Name: "fetch", Args: fmt.Appendf(nil, `{"page":%d}`, n), Result: model.Quote(fmt.Sprint("contents of ", session, n*7919))}
+		verdict, err := stack.Link.Ask(t.Context(), &model.Event{Session: session, Agent: "coder", Cost: &cost, Tools: []model.Tool{tool}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if verdict.Action == model.Pause {
+			return
+		}
+	}
+	t.Fatal("it was never paused")
+}
+
+func TestOnARealGuard(t *testing.T) {
+	t.Parallel()
+	stack := guardtest.Start(t, "session: {cost_usd: 0.6}")
+	overspend(t, stack, "long-job")
+	overspend(t, stack, "runaway")
+	refund := model.Event{Session: "ticket", Type: model.EventTool, Tools: []model.Tool{{ID: "t1", Name: "refund", Args: json.RawMessage(`{"usd":12.50}`), Write: true}}}
+	ask(t, stack, refund, model.Pause)
+
+	// Both open late, and see the steps that came before.
+	term, other := open(t, stack.Operator, setUp{width: 120, height: 40}), open(t, stack.Operator, setUp{})
+	term.sees("3 need a person", "stops in", "fetch page=1").selects("long-job")
+	term.press("g").sees("Grant more to default/long-job", "(suggested)").press("2", enter).selects("running", "long-job", "$2.60")
+	ask(t, stack, model.Event{Session: "long-job", Type: model.EventCheck}, model.Allow)
+
+	term.press("n").selects("runaway").press("r", enter).sees("Resume of default/runaway failed", "Press g to raise it")
+	term.press("xy").selects("killed", "runaway").sees("not confirmed by its agent")
+	ask(t, stack, model.Event{Session: "runaway", Type: model.EventCheck}, model.Kill)
+	ask(t, stack, model.Event{Session: "runaway", Type: model.EventEnd, Outcome: model.OutcomeStopped}, model.Kill)
+	term.sees("agent obeyed")
+
+	term.press("4").sees(`"usd": 12.50`).press("ay").sees("No tool call is waiting")
+	ask(t, stack, refund, model.Allow)
+	other.sees("nothing needs a person", "1 killed", "/$2.60").press("6").sees("approve", "kill", "grant $2.00", "cost, $0.")
+
+	stack.Stop()
+	other.sees("STALE")
+	stack.Restart()
+	other.sees("● live").press("5").selects("killed", "runaway")
+}
