@@ -29,6 +29,7 @@ func registerBare(setUp func(root *cobra.Command)) { bare = setUp }
 // Main runs the process's command line and returns its exit code. The first interrupt
 // cancels the command's context, and the second ends the process.
 func Main() int {
+	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)

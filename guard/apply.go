@@ -48,6 +48,7 @@ func (c *Core) apply(s *session, effect *model.Effect, e *model.Event) {
 	case model.EffectAsk, model.EffectApprove, model.EffectDeny, model.EffectWithdraw:
 		s.applyApproval(effect, e, c.Now)
 	case model.EffectShed:
+		s.retireCalls(len(s.Calls))
 		s.Curve, s.Loops, s.Calls, s.Checkpoint, s.Labels, s.Open, s.Rate = nil, loops{}, nil, nil, nil, nil, window{}
 	case model.EffectForget:
 		c.forget(s)

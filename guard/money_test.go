@@ -80,6 +80,15 @@ func TestRepeatsCountOnce(t *testing.T) {
 	same(t, "an id reused for another session", model.CodeOf(err), model.CodeInvalid)
 }
 
+func TestCallTooOldToAmendStillCountsOnce(t *testing.T) {
+	w := newWorld(t, "preset: loops")
+	for i := range MaxCalls + 1 {
+		w.send("'session':'s','call':'c%d','cost_usd':0.01", i)
+	}
+	same(t, "the oldest", w.send("'session':'s','call':'c0','cost_usd':1.01").Spent, (MaxCalls+1)*model.Cent)
+	same(t, "the next", w.send("'session':'s','call':'c1','cost_usd':1.01").Spent, (MaxCalls+101)*model.Cent)
+}
+
 func TestStepsOfOneCallAreOneStep(t *testing.T) {
 	w := newWorld(t, cheap)
 	w.send("'session':'s','model':'m','call':'c','usage':{'input_tokens':100000,'output_tokens':1},'tools':[{'id':'a','name':'x'},{'id':'b','name':'y'}]")

@@ -13,9 +13,19 @@ type call struct {
 	Tokens model.Count
 	// Second is when it was charged, in Unix time.
 	Second uint32
-	Step   int32
-	// Estimated is set until the provider's own figures arrive.
-	Estimated bool
+	// Mark is twice its step's number, plus one until the provider's own figures arrive.
+	// They share a word because a large fleet keeps millions of calls.
+	Mark uint32
+}
+
+func (k *call) step() int       { return int(k.Mark / 2) }
+func (k *call) estimated() bool { return k.Mark%2 == 1 }
+
+func callMark(step int, estimated bool) uint32 {
+	if estimated {
+		return uint32(2*step + 1)
+	}
+	return uint32(2 * step)
 }
 
 func (k *call) time() model.Time { return model.Time(k.Second) * model.Time(model.Second) }
@@ -29,6 +39,20 @@ func (s *session) call(id uint64) *call {
 	return nil
 }
 
+// hadCall reports whether a step has named this call.
+func (s *session) hadCall(name string) bool {
+	id := hashID(idCall, name)
+	return s.call(id) != nil || s.Seen.has(id)
+}
+
+// retireCalls forgets what the oldest n calls cost, and remembers only that they were counted.
+func (s *session) retireCalls(n int) {
+	for _, old := range s.Calls[:n] {
+		s.Seen.add(old.ID)
+	}
+	s.Calls = s.Calls[n:]
+}
+
 func (c *Core) absorbStep(s *session, in *Input, r *model.Record) {
 	e := in.Event
 	reserved := c.release(s, e.Call)
@@ -40,11 +64,10 @@ func (c *Core) absorbStep(s *session, in *Input, r *model.Record) {
 	if e.Usage != nil {
 		next.Usage = *e.Usage
 	}
-	id := hashID(idCall, e.Call)
-	if next.NewStep = e.Call == "" || s.Seen.add(id); next.NewStep {
+	if next.NewStep = e.Call == "" || !s.hadCall(e.Call); next.NewStep {
 		c.count(s, e, r, reserved)
 	} else {
-		c.amend(s, s.call(id), e, r)
+		c.amend(s, s.call(hashID(idCall, e.Call)), e, r)
 		if s.Texted || r.Step != int(s.Used.Steps) {
 			next.Text, next.TextPrint = "", printText("")
 		}
@@ -74,10 +97,10 @@ func (c *Core) count(s *session, e *model.Event, r *model.Record, reserved bool)
 	tokens := tokensOf(e)
 	if e.Call != "" {
 		if len(s.Calls) == MaxCalls {
-			s.Calls = s.Calls[1:]
+			s.retireCalls(1)
 		}
 		s.Calls = append(s.Calls, call{ID: hashID(idCall, e.Call), Cost: r.Cost, Tokens: tokens,
-			Second: uint32(c.Now / model.Time(model.Second)), Step: int32(r.Step), Estimated: e.Estimated})
+			Second: uint32(c.Now / model.Time(model.Second)), Mark: callMark(r.Step, e.Estimated)})
 	}
 	s.Meter.pace(c.Now, s.Started)
 	s.Meter.sample(r.Step, e, r.Cost)
@@ -97,7 +120,7 @@ func (c *Core) amend(s *session, known *call, e *model.Event, r *model.Record) {
 		r.Step = int(s.Used.Steps)
 		return
 	}
-	r.Step = int(known.Step)
+	r.Step = known.step()
 	if e.Usage == nil && e.Cost == nil && !e.Failed {
 		return
 	}
@@ -106,7 +129,7 @@ func (c *Core) amend(s *session, known *call, e *model.Event, r *model.Record) {
 		tokens = tokensOf(e)
 	}
 	c.charge(s, known.time(), r.Cost-known.Cost, tokens-known.Tokens)
-	known.Cost, known.Tokens, known.Estimated = r.Cost, tokens, e.Estimated
+	known.Cost, known.Tokens, known.Mark = r.Cost, tokens, callMark(r.Step, e.Estimated)
 	if r.Step == int(s.Used.Steps) {
 		s.Meter.sample(r.Step, e, r.Cost)
 	}
@@ -115,13 +138,13 @@ func (c *Core) amend(s *session, known *call, e *model.Event, r *model.Record) {
 // absorbFailure settles a call that the provider refused. It is no step, but money that it reports was spent.
 func (c *Core) absorbFailure(s *session, e *model.Event, r *model.Record) {
 	for a := s; a != nil && e.Call != ""; a = a.parent {
-		if a.Closing == e.Call && !s.Seen.has(hashID(idCall, e.Call)) {
+		if a.Closing == e.Call && !s.hadCall(e.Call) {
 			c.shift(a)
 			a.Closed, a.Closing = false, ""
 		}
 	}
 	// A call that was charged for want of a report gets its refund.
-	if known := s.call(hashID(idCall, e.Call)); known != nil && known.Estimated {
+	if known := s.call(hashID(idCall, e.Call)); known != nil && known.estimated() {
 		c.amend(s, known, e, r)
 		return
 	}
