@@ -27,7 +27,7 @@ func typedOnly(cmd *cobra.Command, names ...string) {
 func readEnvironment(cmd *cobra.Command) error {
 	flags := cmd.Flags()
 	// A typed folder names one guard, and a variable must not send the command to another.
-	ownGuard := (cmd.GroupID == sectionRead || cmd.GroupID == sectionAct) && flags.Changed("data")
+	ownGuard := (cmd.GroupID == sectionRead || cmd.GroupID == sectionAct || !cmd.HasParent()) && flags.Changed("data")
 	var problems []error
 	flags.VisitAll(func(flag *pflag.Flag) {
 		variable := variableOf(flag)

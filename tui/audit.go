@@ -118,7 +118,7 @@ func (a *app) drawAuditEntry(frame rect) {
 
 func (a *app) auditText(e *model.AuditEntry, width int) []line {
 	s := sheet{canvas: &a.canvas, width: width}
-	s.item("who", e.By+", "+e.Time.Std().Format("2006-01-02 15:04:05 UTC"))
+	s.item("who", e.By+", "+local(e.Time).Format("2006-01-02 15:04:05 MST"))
 	s.item("why", e.Why)
 	s.item("result", e.Result)
 	s.item("hint", e.Hint)

@@ -34,8 +34,8 @@ func (a *app) drawStatus(r rect) {
 	}
 	r.cutRight(1)
 	// The clock gives way to an address that would otherwise not fit.
-	if now, spare := a.fleet.now(), r.w-a.width(server); now != 0 && r.w >= 9 && (spare >= 11 || spare < 0) {
-		r.cutRight(a.writeRight(r, say(muted, now.Std().Format("15:04 UTC"))) + 2)
+	if now, spare := a.fleet.now(), r.w-a.width(server); now != 0 && r.w >= 11 && (spare >= 12 || spare < 0) {
+		r.cutRight(a.writeRight(r, say(muted, local(now).Format("15:04 MST"))) + 2)
 	}
 	a.writeRight(r, a.fitting(r.w, forms...))
 }

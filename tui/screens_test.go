@@ -19,6 +19,11 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden screens; read the diff afterwards")
 
+func TestMain(m *testing.M) {
+	time.Local = time.UTC // the golden screens show local times
+	os.Exit(m.Run())
+}
+
 // matches waits until the screen is the one in testdata.
 func (term *terminal) matches(name string) {
 	term.tb.Helper()
@@ -36,7 +41,7 @@ func (term *terminal) matches(name string) {
 	term.until(fmt.Sprintf("%s:\n%s", path, want), func(screen string) bool { return screen == string(want) })
 }
 
-var local = Options{Server: "nats://127.0.0.1:4747", HTTP: "http://127.0.0.1:4748"}
+var nearby = Options{Server: "nats://127.0.0.1:4747", HTTP: "http://127.0.0.1:4748"}
 
 func TestGoldenScreens(t *testing.T) {
 	for _, c := range []struct {
@@ -72,7 +77,7 @@ func TestGoldenScreens(t *testing.T) {
 		name := fmt.Sprintf("%s-%dx%d", c.name, c.width, c.height)
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			term := open(t, nightShift(), setUp{Options: local, width: c.width, height: c.height}).sees("paused")
+			term := open(t, nightShift(), setUp{Options: nearby, width: c.width, height: c.height}).sees("paused")
 			for i, step := range c.script {
 				if i%2 == 0 {
 					term.press(step)
@@ -87,16 +92,16 @@ func TestGoldenScreens(t *testing.T) {
 
 func TestEmptyScreenSaysHowToConnect(t *testing.T) {
 	t.Parallel()
-	open(t, newStage(), setUp{Options: local}).matches("empty-80x24")
+	open(t, newStage(), setUp{Options: nearby}).matches("empty-80x24")
 }
 
 func TestNoColourLosesNoText(t *testing.T) {
 	t.Parallel()
 	none, _ := themes.Load("none")
-	chosen := local
+	chosen := nearby
 	chosen.Theme = none
 	colour := regexp.MustCompile(`\x1b\[(\d*;)*(3[0-8]|4[0-8]|9\d|10\d)[;:m]`)
-	for _, s := range []setUp{{Options: chosen}, {Options: local, profile: colorprofile.Ascii}} {
+	for _, s := range []setUp{{Options: chosen}, {Options: nearby, profile: colorprofile.Ascii}} {
 		term := open(t, nightShift(), s)
 		term.matches("sessions-80x24")
 		if found := colour.FindString(term.output()); found != "" {

@@ -222,15 +222,15 @@ func (a *app) readFacts() {
 		s.item("agent", d.Agent)
 		s.item("parent", d.Parent)
 		s.item("model", d.Model)
-		s.item("started", stamp(now, d.Started)+" UTC, "+ago(now, d.Started))
-		s.item("last event", stamp(now, d.LastEvent)+" UTC, "+ago(now, d.LastEvent))
+		s.item("started", stamp(now, d.Started)+", "+ago(now, d.Started))
+		s.item("last event", stamp(now, d.LastEvent)+", "+ago(now, d.LastEvent))
 		s.item("used", fmt.Sprintf("%s, %s, %s tokens, %s", d.Spent, counted(d.Steps, "step"), d.Tokens, counted(d.ToolCalls, "tool call")))
 		if d.Reserved > 0 {
 			s.item("reserved", d.Reserved.String())
 		}
 		s.item("granted", d.Granted.String())
 		if t := d.Trip; t != nil {
-			s.item("last trip", fmt.Sprintf("%s at step %d, %s UTC: %s", reasonWords(t.Reason), t.Step, stamp(now, t.Time), t.Message))
+			s.item("last trip", fmt.Sprintf("%s at step %d, %s: %s", reasonWords(t.Reason), t.Step, stamp(now, t.Time), t.Message))
 		}
 		if d.Checkpoint {
 			s.item("checkpoint", "saved, so its agent can resume after a restart")

@@ -80,7 +80,7 @@ func (a *app) drawSteps(r rect, paged bool) {
 		r.x, r.w = r.x-1, r.w+2
 		table[stepRow, stepKey]{list: &w.steps, passive: !paged, columns: []column[stepRow]{
 			{title: "STEP", width: 4, right: true, cell: first(func(s *model.Step) string { return strconv.Itoa(s.Number) })},
-			{title: "TIME", width: 8, from: 130, cell: first(func(s *model.Step) string { return s.Time.Std().Format("15:04:05") })},
+			{title: "TIME", width: 8, from: 130, cell: first(func(s *model.Step) string { return local(s.Time).Format("15:04:05") })},
 			{title: "COST", width: 6, right: true, from: 60, cell: first(func(s *model.Step) string { return stepCost(s.Cost) })},
 			{title: "CTX", width: 5, right: true, from: 84, cell: first(func(s *model.Step) string { return model.Count(s.Usage.Input).String() })},
 			{title: "NOTE", width: 4, most: 10, cell: noteCell},
@@ -158,7 +158,7 @@ func (a *app) readStep(step *model.Step) *reader {
 		if step.Estimated {
 			cost += ", estimated"
 		}
-		s.item("time", stamp(a.fleet.now(), step.Time)+" UTC")
+		s.item("time", stamp(a.fleet.now(), step.Time))
 		s.item("model", step.Model)
 		s.item("cost", fmt.Sprintf("%s for %s tokens in (%s cached) and %s out", cost, model.Count(u.Input), model.Count(u.Cached), model.Count(u.Output)))
 		s.item("verdict", strings.TrimSuffix(string(step.Action)+": "+reasonWords(step.Reason), ": "))

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -167,12 +168,14 @@ func countdown(d model.Duration) string {
 
 func ago(now, then model.Time) string { return rough(now.Sub(then)) + " ago" }
 
-// stamp is a time in UTC, with the date unless it is today's.
+func local(t model.Time) time.Time { return t.Std().Local() }
+
+// stamp is a local time, with the date unless it is today's.
 func stamp(now, then model.Time) string {
-	if int64(now)/int64(model.Day) == int64(then)/int64(model.Day) {
-		return then.Std().Format("15:04:05")
+	if local(now).Format(time.DateOnly) == local(then).Format(time.DateOnly) {
+		return local(then).Format(time.TimeOnly)
 	}
-	return then.Std().Format("Jan 2 15:04")
+	return local(then).Format("Jan 2 15:04")
 }
 
 func groupName(key model.GroupKey) string {
