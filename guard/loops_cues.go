@@ -7,7 +7,7 @@ import (
 )
 
 // cues are what the wording of a call or of its result suggests.
-type cues uint8
+type cues uint16
 
 const (
 	cueError   cues = 1 << iota // the result reads as an error
@@ -17,7 +17,8 @@ const (
 	cueWrite                    // the call changes something
 	cueLines                    // the arguments run over several lines
 	cueSearch                   // the call looks for something
-	cueEmpty                    // the result is a list with nothing in it
+	cueRead                     // the call fetches something
+	cueEmpty                    // the result says that there was nothing
 )
 
 // cueSpan is how much of each end of a result is read for cues.
@@ -135,11 +136,13 @@ func closingCues(tail []byte) cues {
 func wordCues(before, word []byte) cues {
 	switch string(before) {
 	case "0", "no", "without":
-		if string(word) == "such" {
+		switch string(word) {
+		case "such":
 			return cueError
-		}
-		if string(word) == "new" {
+		case "new":
 			return cueBusy
+		case "results", "matches", "matching", "hits", "files", "rows", "items", "more":
+			return cueEmpty
 		}
 		return 0
 	case "not":
@@ -192,7 +195,9 @@ func nameCues(name []byte) (found cues) {
 			"patch", "replace", "move", "save", "upload", "close", "mark", "tag", "assign", "archive", "notify", "publish":
 			found |= cueWrite
 		case "search", "grep", "find", "glob":
-			found |= cueSearch
+			found |= cueSearch | cueRead
+		case "read", "list", "get", "fetch":
+			found |= cueRead
 		}
 	}
 	return found

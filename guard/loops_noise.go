@@ -33,7 +33,8 @@ func fits(text []byte, i int, form string) bool {
 }
 
 func numberEnd(text []byte, i int) int {
-	for isDigit(byteAt(text, i)) || byteAt(text, i) == '.' && isDigit(byteAt(text, i+1)) {
+	// The bound keeps a long dotted run from being read again at each of its parts.
+	for end := i + 32; i < end && (isDigit(byteAt(text, i)) || byteAt(text, i) == '.' && isDigit(byteAt(text, i+1))); {
 		i++
 	}
 	return i

@@ -52,6 +52,9 @@ type toolPrint struct {
 func printTool(t *model.Tool) toolPrint {
 	p := toolPrint{Tool: t.Name, Name: xxh3.HashString(t.Name), Finished: t.Finished(), Seconds: t.Seconds}
 	p.Cues = nameCues([]byte(t.Name)) | resultCues(t.Result)
+	if p.Cues&cueRead != 0 && string(t.Result) == `""` {
+		p.Cues |= cueEmpty
+	}
 	if t.Write {
 		p.Cues |= cueWrite
 	}
@@ -74,6 +77,8 @@ func printTool(t *model.Tool) toolPrint {
 
 // troubled also covers a call that reports success while its result reads as an error.
 func (p *toolPrint) troubled() bool { return p.Failed || p.Cues&cueError != 0 }
+
+func (p *toolPrint) foundNothing() bool { return p.Cues&(cueSearch|cueEmpty) == cueSearch|cueEmpty }
 
 // writes reports whether the call looks like a change: by its name, or by a patch or a script with a brief answer.
 func (p *toolPrint) writes() bool {

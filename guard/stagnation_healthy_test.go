@@ -41,7 +41,10 @@ var lookAlikes = []struct {
 		s.do(good("shell", obj("cmd", "restart "+vocabulary[i%12]+" --zone "+vocabulary[20+i/12]), "done"))
 	}},
 	{"converting page after page", 100, func(s *script, i int) {
-		s.do(good("ocr", obj("file", "scan.pdf", "page", i), fmt.Sprint("Stored page ", i)))
+		s.do(good("ocr", obj("file", "scan.pdf", "page", i), fmt.Sprint("Stored the text of page ", i, " in the folder next to the original")))
+	}},
+	{"searches whose answers only echo the query", 150, func(s *script, i int) {
+		s.do(good("search", obj("q", fmt.Sprint("topic ", i)), fmt.Sprint("notes on topic ", i)))
 	}},
 	{"checking twenty names that are used nowhere", 20, func(s *script, i int) {
 		s.do(good("grep", obj("pattern", vocabulary[i]), "No matches."))

@@ -201,13 +201,13 @@ func (m *memory) firstNews(p *toolPrint, now pastCall, before precedent) news {
 		return littleMoved
 	case known && !newWork && m.askedInVain(p):
 		return reasked
-	case known && !newWork && p.Cues&cueSearch != 0 && newWords > 0:
+	case known && !newWork && p.foundNothing() && newWords > 0:
 		return rephrased
 	case nextItem || newWork || newWords >= 3 && p.Size < briefWords:
 		return newAction
 	case !known:
 		return littleNew
-	case template && p.Size < fullWords && p.Cues&cueSearch == 0:
+	case template && p.Size < fullWords && !p.foundNothing():
 		return noNews // a batch over known items
 	case newWords > 0 || !m.gave(now.Result):
 		return rephrased
@@ -220,10 +220,8 @@ func (m *memory) firstNews(p *toolPrint, now pastCall, before precedent) news {
 // askedInVain reports whether a known result is too long to be an acknowledgement, or is what
 // another page of the same query gave.
 func (m *memory) askedInVain(p *toolPrint) bool {
-	if p.Size >= longWords && m.gave(uint32(p.Result)) {
-		return true
-	}
-	return (p.Size >= fullWords || p.Size == 0 || p.Cues&cueEmpty != 0) && m.Seen.has(p.Topic+p.Gist)
+	exact := p.Size >= fullWords && m.gave(uint32(p.Result))
+	return exact && p.Size >= longWords || (exact || p.Cues&cueEmpty != 0) && m.Seen.has(p.Topic+p.Gist)
 }
 
 func (m *memory) errorNews(p *toolPrint, known, newWork bool, before precedent) news {
