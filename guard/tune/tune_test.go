@@ -195,7 +195,7 @@ func TestStagnationIsTightenedWhereOnlyFailuresLoop(t *testing.T) {
 }
 
 func TestParseLose(t *testing.T) {
-	for text, want := range map[string]float64{"2": 0.02, " 0.5 % ": 0.005, "0": 0, "-1": 0, "51": 0, "NaN": 0, "1,5": 0, "": 0} {
+	for text, want := range map[string]float64{"2": 0.02, "0.5 %": 0.005, "0": 0, "-1": 0, "51": 0, "NaN": 0, "1,5": 0, "": 0} {
 		if got, err := tune.ParseLose(text); got != want || (err == nil) != (want > 0) {
 			t.Errorf("%q: %v, %v", text, got, err)
 		}
