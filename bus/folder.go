@@ -31,6 +31,8 @@ type Addresses struct {
 	NATS string `json:"nats"`
 	HTTP string `json:"http,omitzero"`
 	PID  int    `json:"pid"`
+	// Upstreams are its proxy's, by name, which `reins run` gives its own.
+	Upstreams map[string]string `json:"upstreams,omitzero"`
 }
 
 // Running finds the embedded server that uses the folder. It trusts the addresses only while

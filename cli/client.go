@@ -59,10 +59,12 @@ func (c *client) mirror(ctx context.Context) (*model.Mirror, error) {
 }
 
 // address returns the typed flags that a suggested command needs in order to reach the same guard.
-func (c *client) address() []string {
+func (c *client) address() []string { return addressFlags(c.cmd) }
+
+func addressFlags(cmd *cobra.Command) []string {
 	var words []string
 	for _, name := range []string{"server", "data", "context"} {
-		flag := c.cmd.Flag(name)
+		flag := cmd.Flag(name)
 		if flag == nil || !flag.Changed {
 			continue
 		}

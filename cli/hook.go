@@ -72,6 +72,7 @@ the policy says fail_open. --settings prints what to merge into ~/.claude/settin
 			claude.Identity = hook.Identity{Tenant: outer.Tenant, Agent: outer.Agent, Session: outer.Session}
 		}
 		claude.Folder = filepath.Join(conn.Folder(), "hooks")
+		claude.Address = addressFlags(cmd)
 		closeLink := func() {}
 		defer func() { closeLink() }()
 		claude.Dial = func(patient bool) (bus.Guard, error) {

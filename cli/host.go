@@ -62,6 +62,8 @@ type host struct {
 	// guard is the cheapest bus.Guard; its Done channel closes if it has failed.
 	guard    *service.Service
 	operator *bus.Operator
+	// server is nil on an outside NATS.
+	server *embedded.Server
 
 	log *slog.Logger
 	// ctx ends at close, which then waits for background.
@@ -100,6 +102,7 @@ func startHost(ctx context.Context, o hostOptions) (_ *host, err error) {
 		if server, err = embedded.Start(embedded.Options{Data: o.Data, Listen: o.listen, TLS: secure, Log: h.log}); err != nil {
 			return nil, err
 		}
+		h.server = server
 		h.onClose(server.Close)
 		guardOptions.NATS, guardOptions.Sole, guardOptions.Room = server.Config(bus.RoleGuard), true, server.Room
 		h.config, h.natsURL = bus.Config{Data: o.Folder(), Name: o.Name}, server.URL()

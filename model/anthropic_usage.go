@@ -15,8 +15,9 @@ type AnthropicUsage struct {
 	ServerTools struct {
 		Searches int64 `json:"web_search_requests"`
 	} `json:"server_tool_use"`
-	Tier  string `json:"service_tier"`
-	Speed string `json:"speed"`
+	Tier   string `json:"service_tier"`
+	Speed  string `json:"speed"`
+	Region string `json:"inference_geo"`
 }
 
 // Usage converts it: Anthropic counts the cache beside the input, and we count it inside.
@@ -30,10 +31,13 @@ func (a *AnthropicUsage) Usage() *Usage {
 		Reasoning:      min(a.OutputDetails.Thinking, a.Output),
 		WebSearches:    a.ServerTools.Searches,
 	}
-	if a.Speed == "fast" {
+	switch {
+	case a.Speed == "fast":
 		u.Tier = a.Speed
-	} else if a.Tier != "standard" {
+	case a.Tier != "standard" && a.Tier != "":
 		u.Tier = a.Tier
+	case a.Region == "us":
+		u.Tier = a.Region
 	}
 	return u
 }

@@ -1,5 +1,7 @@
 package model
 
+import "strings"
+
 // Describe says what a verdict other than allow or warn means.
 func (v *Verdict) Describe() string {
 	what := "this session is " + string(v.State)
@@ -21,21 +23,22 @@ func (v *Verdict) Describe() string {
 	return what + ": " + v.Message
 }
 
-// Remedy tells a person which command lets the session go on, if any does.
-func (v *Verdict) Remedy() string {
+// Remedy tells a person which command lets the session go on, if any does. The flags
+// in address name the guard, and must need no quoting.
+func (v *Verdict) Remedy(address ...string) string {
 	key := v.Key()
 	var command string
 	switch {
 	case v.Action == Deny || v.Action == Wait:
 		return ""
 	case v.Approval != "":
-		command = "reins approve " + ShellWord(v.Approval)
+		command = strings.Join(append([]string{"reins approve", ShellWord(v.Approval)}, address...), " ")
 	case v.State == Killed || v.Reason == ReasonOperator || v.Reason.Loop():
-		command = key.CommandLine("resume")
+		command = key.CommandLine("resume", address...)
 	case v.Reason == ReasonCost:
-		command = key.CommandLine("grant", "--usd", "2")
+		command = key.CommandLine("grant", append([]string{"--usd", "2"}, address...)...)
 	default:
-		return "To see what it needs: " + key.CommandLine("show")
+		return "To see what it needs: " + key.CommandLine("show", address...)
 	}
 	return "To let it go on: " + command
 }

@@ -164,6 +164,20 @@ func (s *Server) watch(ctx context.Context) {
 // URL is where programs on this machine connect.
 func (s *Server) URL() string { return s.url }
 
+// Visitors is the number of clients that are connected from other processes.
+func (s *Server) Visitors() (n int) {
+	connections, err := s.current.Load().nats.Connz(nil)
+	if err != nil {
+		return 0 // only options can be at fault
+	}
+	for _, c := range connections.Conns {
+		if c.Port != 0 {
+			n++
+		}
+	}
+	return n
+}
+
 // InProcessConn implements nats.InProcessConnProvider.
 func (s *Server) InProcessConn() (net.Conn, error) { return s.current.Load().nats.InProcessConn() }
 

@@ -28,6 +28,8 @@ type Claude struct {
 	Identity
 	// Dial connects to the guard. patient asks the connection to wait through a takeover.
 	Dial func(patient bool) (bus.Guard, error)
+	// Address is the flags that a command needs to reach the same guard.
+	Address []string
 	// Folder keeps what hooks remember.
 	Folder string
 	// Wait is how long a paused session or an approval may hold a hook.
@@ -90,7 +92,7 @@ func (h *handler) handle(ctx context.Context) error {
 			return err
 		}
 	}
-	h.reply.obey(h.in.Event, &verdict)
+	h.reply.obey(h.in.Event, &verdict, verdict.Remedy(h.Address...))
 	obeyed := verdict.Action == model.Kill && h.reply.Continue != nil && h.owns()
 	// A paused session whose person is still there must stay in the operator's sight.
 	if obeyed || h.ends() && (verdict.Action != model.Pause || h.in.Event == sessionEnd || h.in.Event == subagentStop) {

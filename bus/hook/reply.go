@@ -60,14 +60,14 @@ func (r *Reply) halt(event, why, how string) {
 	r.Continue, r.StopReason = new(false), full
 }
 
-// obey turns the verdict that stands after any waiting into the reply.
-func (r *Reply) obey(event string, v *model.Verdict) {
+// obey turns the verdict that stands after any waiting into the reply. how is its remedy.
+func (r *Reply) obey(event string, v *model.Verdict, how string) {
 	why := say("%s.", strings.TrimSuffix(v.Describe(), "."))
 	switch {
 	case v.Action == model.Allow || v.Action == model.Warn:
 	case v.Action == model.Deny || v.Approval != "":
 		r.deny(why + " Do not try it another way.")
-		r.tell(strings.TrimSpace(why + " " + v.Remedy()))
+		r.tell(strings.TrimSpace(why + " " + how))
 	case v.Action == model.WrapUp && reachesModel(event):
 		last := strings.TrimSpace(why + " " + v.Handover)
 		if event == preTool {
@@ -75,10 +75,10 @@ func (r *Reply) obey(event string, v *model.Verdict) {
 		} else {
 			r.advise(event, last)
 		}
-		r.tell(why + " " + v.Remedy())
+		r.tell(why + " " + how)
 	case gate(event) || v.Action == model.Kill && (event == postTool || event == postToolFail):
-		r.halt(event, why, v.Remedy())
+		r.halt(event, why, how)
 	case v.Action != model.Wait:
-		r.tell(why + " " + v.Remedy())
+		r.tell(why + " " + how)
 	}
 }

@@ -40,6 +40,7 @@ func Start(path string, args, env []string) (*Child, error) {
 			signal.Notify(c.signals, s)
 		}
 	}
+	signal.Notify(c.signals, syscall.SIGPIPE) // a closed standard error must not end the guarding
 	if terminal, err := os.Open("/dev/tty"); err == nil {
 		c.terminal = terminal
 		c.modes, _ = term.GetState(int(terminal.Fd()))
@@ -96,7 +97,7 @@ func (c *Child) Wait(kill <-chan struct{}) (exit Exit) {
 			}
 		case s := <-c.signals:
 			switch s {
-			case syscall.SIGTSTP, syscall.SIGTTIN:
+			case syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGPIPE:
 			case syscall.SIGCONT:
 				if suspended {
 					suspended = false
@@ -131,6 +132,9 @@ func (c *Child) Wait(kill <-chan struct{}) (exit Exit) {
 	}
 	return exit
 }
+
+// EndTree ends what the command has left running.
+func (c *Child) EndTree() { c.tree.end() }
 
 // Interrupt ends this process as Ctrl-C would have, which is what makes a shell leave a loop.
 func Interrupt() {

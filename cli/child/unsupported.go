@@ -18,6 +18,9 @@ func Start(string, []string, []string) (*Child, error) {
 // Wait is never reached.
 func (*Child) Wait(<-chan struct{}) Exit { return Exit{} }
 
+// EndTree is never reached.
+func (*Child) EndTree() {}
+
 // Interrupt is never reached.
 func Interrupt() {}
 
