@@ -157,7 +157,7 @@ func TestReadOnlyRemovesTheActions(t *testing.T) {
 	t.Parallel()
 	s := nightShift()
 	term := open(t, s, setUp{Options: Options{ReadOnly: true}}).sees("READ-ONLY", "migrate-db")
-	for _, key := range strings.Split("xgrpad", "") {
+	for key := range strings.SplitSeq("xgrpad", "") {
 		term.press(key).sees("This dashboard is read-only").press("y", enter, esc).loses("This dashboard")
 	}
 	if screen := term.press("?").sees("this help").screen(); strings.Contains(screen, "kill:") || strings.Contains(screen, "x kill") {

@@ -58,6 +58,7 @@ type app struct {
 	prompt *prompt
 
 	keys    []binding
+	strayed time.Time
 	pending []*action
 	notice  notice
 
@@ -134,12 +135,12 @@ func (a *app) route(msg tea.Msg) (cmd tea.Cmd) {
 }
 
 func colours(profile colorprofile.Profile) int {
-	switch {
-	case profile == colorprofile.TrueColor:
+	switch profile {
+	case colorprofile.TrueColor:
 		return themes.TrueColour
-	case profile == colorprofile.ANSI256:
+	case colorprofile.ANSI256:
 		return 256
-	case profile == colorprofile.ANSI:
+	case colorprofile.ANSI:
 		return 16
 	}
 	return 0

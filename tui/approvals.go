@@ -114,7 +114,7 @@ func (a *app) approvalText(p *model.Approval, width int) []line {
 		return s.lines
 	}
 	s.sentence(bold, "Asks to call "+p.Tool+" with exactly:")
-	s.block(plain, exactJSON(p.Args))
+	s.block(exactJSON(p.Args))
 	return s.lines
 }
 

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -60,7 +61,7 @@ func (a *app) drawGroups(r rect) {
 	t := a.groupTable()
 	type col = column[model.RollUp]
 	// Pauses and caps are read from the mirror, so that they show before the next sort.
-	current := func(up model.RollUp) model.Group { return a.fleet.Groups[up.GroupKey] }
+	current := func(up model.RollUp) model.Group { return cmp.Or(a.fleet.Groups[up.GroupKey], up.Group) }
 	names, spent := []col{{title: "TENANT", width: 8, most: 30, order: byName, cell: func(up model.RollUp, _ int) line { return say(plain, up.Tenant) }}}, "TODAY"
 	capFrom := 72
 	if t.byAgent {
@@ -115,7 +116,7 @@ func (a *app) drawGroups(r rect) {
 // drawGroup spells out the selected group's early signs, above the first of its sessions.
 func (a *app) drawGroup(frame rect) {
 	up, _ := a.groupTable().selected()
-	group := a.fleet.Groups[up.GroupKey]
+	group := cmp.Or(a.fleet.Groups[up.GroupKey], up.Group)
 	words, ink := groupLook(group, up.Live)
 	if group.Paused {
 		words += " · new sessions are held too"

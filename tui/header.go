@@ -129,10 +129,8 @@ func (a *app) need(width int) line {
 	return a.fitting(width, say(warn|badge|bold, " "+number(n)+verb+" a person "), say(warn|badge|bold, " ‖ "+number(n)+" "))
 }
 
-func (a *app) drawNeed(r rect) int {
-	used := a.write(r, a.need(r.w))
-	a.onClick(r.cutLeft(used), func() tea.Cmd { a.nextNeed(); return nil })
-	return used
+func (a *app) drawNeed(r rect) {
+	a.link(&r, a.need(r.w), func() tea.Cmd { a.nextNeed(); return nil })
 }
 
 func (a *app) drawCounts(r rect) {

@@ -3,6 +3,7 @@ package tui
 import (
 	"math"
 	"slices"
+	"time"
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
@@ -101,16 +102,27 @@ func (a *app) press(pressed tea.KeyPressMsg) tea.Cmd {
 	case a.filtering && a.pressInFilter(pressed):
 		return nil
 	}
-	for _, b := range a.keys {
-		if key.Matches(pressed, b.Binding) {
-			return b.do(a)
-		}
-	}
-	acts := func(b binding) bool { return key.Matches(pressed, b.Binding) }
-	if a.options.ReadOnly && slices.ContainsFunc(keyMap(false), acts) {
+	matches := func(b binding) bool { return key.Matches(pressed, b.Binding) }
+	at := slices.IndexFunc(a.keys, matches)
+	switch {
+	case at >= 0 && (a.keys[at].section != actSection || a.clock().Sub(a.strayed) > typingGap):
+		return a.keys[at].do(a)
+	case a.options.ReadOnly && slices.ContainsFunc(keyMap(false), matches):
 		a.tell(muted, "This dashboard is read-only. Start it without --read-only to act.")
+	case pressed.Text != "":
+		a.stray()
 	}
 	return nil
+}
+
+// typingGap is the longest pause between the letters of a word.
+const typingGap = 700 * time.Millisecond
+
+// stray notes a letter that means nothing here. Someone may be typing a name without
+// the slash, so the rest of the word starts no action: "proxy" must not kill.
+func (a *app) stray() {
+	a.strayed = a.clock()
+	a.tell(muted, "Press / to filter, or ? for the keys.")
 }
 
 // pressInFilter reports whether the key was for the filter. Those that move the cursor are not.

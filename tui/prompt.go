@@ -204,7 +204,9 @@ func (a *app) pressInPrompt(pressed tea.KeyPressMsg) tea.Cmd {
 	case strings.EqualFold(pressed.Text, "y"):
 		return a.submit()
 	default:
-		a.prompt = nil
+		if a.prompt = nil; pressed.Text != "" && !strings.EqualFold(pressed.Text, "n") {
+			a.stray()
+		}
 	}
 	return nil
 }

@@ -73,9 +73,9 @@ func (s *sheet) sentence(ink style, text string) {
 }
 
 // block quotes an agent's text behind a bar, so that it cannot pass for the dashboard's own.
-func (s *sheet) block(ink style, text string) {
+func (s *sheet) block(text string) {
 	for row := range strings.Lines(text) {
-		for _, l := range s.canvas.wrap(ink, strings.TrimSuffix(strings.TrimSuffix(row, "\n"), "\r"), s.width-2) {
+		for _, l := range s.canvas.wrap(plain, strings.TrimSuffix(strings.TrimSuffix(row, "\n"), "\r"), s.width-2) {
 			s.lines = append(s.lines, append(say(border, "┃ "), l...))
 		}
 	}

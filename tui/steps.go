@@ -164,7 +164,7 @@ func (a *app) readStep(step *model.Step) *reader {
 		s.item("verdict", strings.TrimSuffix(string(step.Action)+": "+reasonWords(step.Reason), ": "))
 		if step.Text != "" {
 			s.heading(say(accent|bold, "Text"))
-			s.block(plain, step.Text)
+			s.block(step.Text)
 		}
 		for i := range step.Tools {
 			tool := &step.Tools[i]
@@ -173,12 +173,12 @@ func (a *app) readStep(step *model.Step) *reader {
 				heading = heading.add(warn, " · ↻ repeats "+counted(tool.Repeats, "recent call"))
 			}
 			s.heading(heading)
-			s.block(plain, exactJSON(tool.Args))
+			s.block(exactJSON(tool.Args))
 			s.heading(resultHeading(tool))
 			if len(tool.Result) > 0 && tool.Result[0] == '"' {
-				s.block(plain, model.Unquote(tool.Result))
+				s.block(model.Unquote(tool.Result))
 			} else {
-				s.block(plain, exactJSON(tool.Result))
+				s.block(exactJSON(tool.Result))
 			}
 		}
 		return s.lines
