@@ -105,6 +105,7 @@ func startHost(ctx context.Context, o hostOptions) (_ *host, err error) {
 		h.server = server
 		h.onClose(server.Close)
 		guardOptions.NATS, guardOptions.Sole, guardOptions.Room = server.Config(bus.RoleGuard), true, server.Room
+		guardOptions.JournalRoom = server.JournalRoom()
 		h.config, h.natsURL = bus.Config{Data: o.Folder(), Name: o.Name}, server.URL()
 		operatorConfig = server.Config(bus.RoleOwner)
 		operatorConfig.Name = o.Name

@@ -67,15 +67,3 @@ func (s *Server) Announce(httpURL string) error {
 	}
 	return access.WritePrivate(filepath.Join(s.folder, bus.AddressesFile), data)
 }
-
-// diskReserve is kept free for kills, and because NATS stops storing once a write has failed.
-const diskReserve = 64 << 20
-
-// Room is an error while the disk is too full to take new spend.
-func (s *Server) Room() error {
-	free, size := diskSpace(s.folder)
-	if need := min(diskReserve, size/8); free < need {
-		return fmt.Errorf("the disk that holds %s is full, so new spend is refused until %d MiB are free", s.folder, need>>20+1)
-	}
-	return nil
-}

@@ -66,6 +66,7 @@ func Start(o Options) (_ *Server, err error) {
 			err = errors.Join(err, s.lock.Close())
 		}
 	}()
+	s.dropBallast()
 	// The guard's token never leaves this process, so nothing outside it can write the journal.
 	s.tokens = map[bus.Role]string{bus.RoleGuard: bus.LocalToken(rand.Text(), bus.RoleGuard)}
 	for _, role := range []bus.Role{bus.RoleOwner, bus.RoleAgent} {
@@ -149,7 +150,8 @@ func (s *Server) watch(ctx context.Context) {
 		}
 		r := s.current.Load()
 		r.porter.evict(r.nats)
-		if r.nats.Running() && r.nats.JetStreamEnabled() && !r.log.storeEnded.Load() || s.Room() != nil {
+		s.takeBallast()
+		if !s.dropBallast() || r.nats.Running() && r.nats.JetStreamEnabled() && !r.log.storeEnded.Load() {
 			continue
 		}
 		s.log.Warn("restarting NATS, whose store stopped after a failed write")

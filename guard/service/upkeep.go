@@ -52,6 +52,7 @@ func (t *term) keepJournal(ctx context.Context) {
 	var trimmed, replicated time.Time
 	for sleep(ctx, 250*time.Millisecond) {
 		retention := t.policy.Load().Retention
+		retention.Bytes = min(retention.Bytes, cmp.Or(t.options.JournalRoom, retention.Bytes))
 		bound := cmp.Or(t.options.SnapshotAfter, min(max(t.latest.Load().Bytes/2, leastTail), mostTail))
 		outgrown := t.tail.Load() >= min(bound, retention.Bytes/4)
 		if outgrown && !t.trySnapshot(ctx) {
