@@ -20,6 +20,7 @@ type Link struct {
 	id      string
 	tenant  string // the credential's
 	patient bool
+	roamer  Roamer
 
 	mu       sync.Mutex
 	serial   uint64
@@ -64,6 +65,7 @@ func Dial(cfg Config) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.roamer.Conn, l.roamer.After = l.conn, roamAfter
 	return l, nil
 }
 
@@ -174,6 +176,7 @@ func (l *Link) answered(m *nats.Msg) {
 	} else if err == nil && model.Unmarshal(m.Data, &v) != nil {
 		return
 	}
+	l.roamer.heard(err)
 
 	l.mu.Lock()
 	a := l.pending[serial]

@@ -50,6 +50,7 @@ func (l *Link) sweep() {
 		}
 	}
 	if l.sweeping = len(l.pending) > 0; l.sweeping {
+		l.roamer.Unserved()
 		time.AfterFunc(sweepEvery, l.sweep)
 	}
 }

@@ -16,9 +16,10 @@ import (
 // Operator reads the guard's state and commands it. It is safe for concurrent use.
 // Queries fail at once while no guard leads; commands wait for one, up to Patience.
 type Operator struct {
-	conn *nats.Conn
-	js   jetstream.JetStream
-	name string
+	conn   *nats.Conn
+	js     jetstream.JetStream
+	name   string
+	roamer Roamer
 
 	mu      sync.Mutex
 	waiting map[*exchange]struct{}
@@ -40,6 +41,7 @@ func DialOperator(cfg Config) (*Operator, error) {
 	if err != nil {
 		return nil, err
 	}
+	o.roamer.Conn, o.roamer.After = o.conn, roamAfter
 	if o.js, err = jetstream.New(o.conn); err != nil {
 		o.conn.Close()
 		return nil, err

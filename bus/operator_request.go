@@ -31,8 +31,10 @@ func (o *Operator) request(ctx context.Context, subject string, body []byte, com
 		case ctx.Err() != nil && err != nil:
 			return nil, ctx.Err()
 		case errors.Is(err, errSilent):
+			o.roamer.Unserved()
 			delivered, wait, err = true, wait+resendAfter/2, ErrNoAnswer()
 		case errors.Is(err, errAbsent):
+			o.roamer.Unserved()
 			if err = errNoGuard(); !o.conn.IsConnected() {
 				err = sendRefusal(nats.ErrDisconnected)
 			}
@@ -43,7 +45,12 @@ func (o *Operator) request(ctx context.Context, subject string, body []byte, com
 		case err != nil:
 			return nil, err
 		default:
-			return reply, refusalIn(reply)
+			err = refusalIn(reply)
+			// A guard that cannot write may be able to in a moment, or be replaced.
+			if o.roamer.heard(err); !command || model.CodeOf(err) != model.CodeUnavailable {
+				return reply, err
+			}
+			time.Sleep(sweepEvery)
 		}
 		if time.Since(start) < Patience {
 			continue

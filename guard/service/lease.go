@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/reins-guard/reins/bus"
 )
 
 // The lease says who should lead, and lets the leader answer queries without a write. Safety of
@@ -29,6 +31,7 @@ var errLeaseLost = errors.New("another guard has taken the lease")
 // lease is the last message on its subject: the holder's name, or nothing once released. A nil lease is a sole guard's.
 type lease struct {
 	store    *store
+	roamer   *bus.Roamer
 	holder   string
 	revision uint64
 	until    atomic.Pointer[time.Time]
@@ -57,6 +60,9 @@ func (l *lease) write(ctx context.Context, holder string) error {
 	if err == nil {
 		l.revision = ack.Sequence
 		l.until.Store(&until)
+		l.roamer.Served()
+	} else {
+		l.roamer.Unserved()
 	}
 	return err
 }
@@ -68,7 +74,12 @@ func (l *lease) acquire(ctx context.Context, taken func(holder string)) error {
 		if err != nil || revision != l.revision {
 			since = time.Now() // while NATS is away the holder cannot renew either, so that time is not held against it
 		}
-		if err == nil {
+		if err != nil {
+			l.roamer.Unserved()
+		} else {
+			if revision > l.revision {
+				l.roamer.Served()
+			}
 			l.revision = revision
 			if holder != "" && holder != l.holder && time.Since(since) < takeAfter {
 				taken(holder)
@@ -120,7 +131,7 @@ func (l *lease) release() {
 // standBy keeps the state warm until this instance holds the lease.
 func (s *Service) standBy(ctx context.Context, st *store, state *state) (*lease, error) {
 	host, _ := os.Hostname() // only for the log
-	l := &lease{store: st, holder: fmt.Sprintf("%s/%d/%.8s", host, os.Getpid(), rand.Text())}
+	l := &lease{store: st, roamer: &s.roamer, holder: fmt.Sprintf("%s/%d/%.8s", host, os.Getpid(), rand.Text())}
 	ctx, stop := context.WithCancelCause(ctx)
 	followed := make(chan error, 1)
 	leader := ""

@@ -26,6 +26,8 @@ type Options struct {
 	Policy *model.Policy
 	// Room, if set, is an error while the disk is too full for new spend.
 	Room func() error
+	// JournalRoom, unless 0, bounds the journal where the policy's retention would allow more.
+	JournalRoom int64
 	// Clock is the time that the core is told; nil is time.Now.
 	Clock func() time.Time
 	Log   *slog.Logger
@@ -39,6 +41,8 @@ type Service struct {
 	log     *slog.Logger
 	// Agents' traffic has a connection of its own, so that no flood delays a write, the lease or a kill.
 	agents, control *nats.Conn
+	// roamer moves the control connection while the lease stands still.
+	roamer bus.Roamer
 	// link and operator reach another leader; a sole guard has neither.
 	link     *bus.Link
 	operator *bus.Operator
@@ -80,6 +84,7 @@ func Start(ctx context.Context, o Options) (*Service, error) {
 	})
 	if !o.Sole {
 		s.running.Go(func() { s.checkSync(life) })
+		s.running.Go(func() { s.keepTogether(life) })
 	}
 	select {
 	case <-settled:
@@ -106,6 +111,7 @@ func (s *Service) connect() (err error) {
 	if err != nil || s.options.Sole {
 		return err
 	}
+	s.roamer.Conn, s.roamer.After = s.control, roamAfter
 	cfg.Patient = true
 	if s.link, err = bus.Dial(cfg); err != nil {
 		return err
@@ -119,6 +125,9 @@ func (s *Service) run(ctx context.Context) error {
 	sharing := false
 	for pause := 100 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		store, err := s.openStore(ctx)
+		if err != nil && !s.options.Sole {
+			s.roamer.Unserved()
+		}
 		if err == nil && !sharing && !s.options.Sole {
 			if s.options.Policy != nil {
 				err = store.share(ctx, offer{policy: s.options.Policy})

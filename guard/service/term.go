@@ -133,6 +133,13 @@ func (t *term) claim(state *state) error {
 		if err := state.catchUp(t.ctx, t.store); err != nil {
 			return err
 		}
+		// After an election its lease may have passed to another, whom a write would only disturb.
+		if !t.lease.valid() {
+			if !sleep(t.ctx, lookEvery) {
+				return context.Cause(t.ctx)
+			}
+			continue
+		}
 		var empty bus.BatchWriter
 		err := t.append(empty.Bytes(bus.BatchHeader{Writer: t.writer, Steps: state.steps}), state.batch+1)
 		if err == nil {
