@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -62,11 +63,16 @@ func (c Config) route(role Role) (url string, options []nats.Option, err error) 
 		return c.Server, nil, nil
 	case c.Server == "" && !running && c.Data == "" && (role == RoleAgent || c.hasCredentials()):
 		return "nats://" + DefaultListen, nil, nil // perhaps another user's, or not started yet
+	case !running && c.locksOut():
+		return "", nil, model.Refuse(model.CodeForbidden, "the data folder %s belongs to another user: run as that user, or give --server and --token", c.Folder())
 	case !running && !c.Lazy:
 		return "", nil, model.Refuse(model.CodeUnavailable,
 			"no guard is running on the data folder %s: start one with `reins` or `reins serve`, or name another with --data or --server", c.Folder())
 	}
 	options = []nats.Option{nats.SetCustomDialer(folderDialer{c}), nats.SkipHostLookup()}
+	if at.Certificate != "" {
+		options = append(options, c.trustFolder)
+	}
 	if !c.hasCredentials() {
 		if role != RoleAgent {
 			role = RoleOwner
@@ -97,6 +103,17 @@ func (d folderDialer) Dial(network, _ string) (net.Conn, error) {
 		return nil, fmt.Errorf("no guard is running on %s", d.cfg.Folder())
 	}
 	return net.DialTimeout(network, strings.TrimPrefix(at.NATS, "nats://"), dialTimeout)
+}
+
+// trustFolder accepts only the certificate that the folder names. That one need not be for 127.0.0.1.
+func (c Config) trustFolder(o *nats.Options) error {
+	o.TLSConfig = &tls.Config{InsecureSkipVerify: true, VerifyConnection: func(state tls.ConnectionState) error { //nolint:gosec // pinned instead
+		if at, _ := c.Running(); Fingerprint(state.PeerCertificates[0].Raw) != at.Certificate {
+			return errors.New("the server's certificate is not the one that its data folder names")
+		}
+		return nil
+	}}
+	return nil
 }
 
 func hostPort(url string) string {

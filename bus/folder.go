@@ -2,6 +2,10 @@ package bus
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,6 +37,8 @@ type Addresses struct {
 	PID  int    `json:"pid"`
 	// Upstreams are its proxy's, by name, which `reins run` gives its own.
 	Upstreams map[string]string `json:"upstreams,omitzero"`
+	// Certificate is the Fingerprint of the one that it serves TLS with, if it does.
+	Certificate string `json:"certificate,omitzero"`
 }
 
 // Running finds the embedded server that uses the folder. It trusts the addresses only while
@@ -50,6 +56,14 @@ func (c Config) Running() (Addresses, bool) {
 		return at, false
 	}
 	return at, true
+}
+
+// Fingerprint names a certificate.
+func Fingerprint(der []byte) string { return fmt.Sprintf("%x", sha256.Sum256(der)) }
+
+func (c Config) locksOut() bool {
+	_, err := os.Stat(filepath.Join(c.Folder(), LockFile))
+	return errors.Is(err, fs.ErrPermission)
 }
 
 // LocalToken is the token that the data folder gives its owner for a role.

@@ -17,6 +17,8 @@ type exchange struct {
 	refuse         context.CancelCauseFunc
 }
 
+const maybeRecorded = "the command may have been recorded, so look at `reins audit` before you repeat it"
+
 var (
 	errSilent = errors.New("no answer")
 	errAbsent = errors.New("no guard")
@@ -28,6 +30,8 @@ func (o *Operator) request(ctx context.Context, subject string, body []byte, com
 	for start, wait := time.Now(), resendAfter; ; {
 		reply, err := o.attempt(ctx, subject, body, wait)
 		switch {
+		case ctx.Err() != nil && err != nil && command:
+			return nil, fmt.Errorf("%w; %s", ctx.Err(), maybeRecorded)
 		case ctx.Err() != nil && err != nil:
 			return nil, ctx.Err()
 		case errors.Is(err, errSilent):
@@ -56,7 +60,7 @@ func (o *Operator) request(ctx context.Context, subject string, body []byte, com
 			continue
 		}
 		if command && delivered {
-			return nil, model.Refuse(model.CodeUnavailable, "%v; the command may have been recorded, so look at `reins audit` before you repeat it", err)
+			return nil, model.Refuse(model.CodeUnavailable, "%v; %s", err, maybeRecorded)
 		}
 		return nil, err
 	}

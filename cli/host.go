@@ -134,11 +134,11 @@ func startHost(ctx context.Context, o hostOptions) (_ *host, err error) {
 	}
 
 	handler := &httpapi.Handler{Guard: h.guard, Door: door, Health: h.guard.Health, Metrics: h.startAlerts(webhooks)}
+	if server != nil {
+		err = server.Announce(h.httpURL) // before /healthz can say that all is ready
+	}
 	if listener != nil {
 		h.serveHTTP(listener, handler, o.drain)
-	}
-	if server != nil {
-		err = server.Announce(h.httpURL)
 	}
 	return h, err
 }

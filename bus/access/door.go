@@ -33,7 +33,7 @@ type Door struct {
 func NewDoor(folder, address string, tokens ...string) (*Door, error) {
 	at, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("%q is not an address to listen on, such as 127.0.0.1:4747: %w", address, err)
+		return nil, fmt.Errorf("%q is not an address to listen on, such as 127.0.0.1:PORT: %w", address, err)
 	}
 	l, err := read(folder)
 	if err != nil {

@@ -61,7 +61,11 @@ func forgetAddresses(folder string) {
 
 // Announce tells clients that know only the data folder where to connect. Call it once the guard is deciding.
 func (s *Server) Announce(httpURL string) error {
-	data, err := model.Marshal(bus.Addresses{NATS: s.url, HTTP: httpURL, PID: os.Getpid()})
+	at := bus.Addresses{NATS: s.url, HTTP: httpURL, PID: os.Getpid()}
+	if s.tls != nil {
+		at.Certificate = bus.Fingerprint(s.tls.Certificates[0].Certificate[0])
+	}
+	data, err := model.Marshal(at)
 	if err != nil {
 		return err
 	}

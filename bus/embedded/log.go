@@ -31,10 +31,13 @@ func (l *serverLog) Warnf(format string, args ...any) {
 }
 
 func (l *serverLog) Errorf(format string, args ...any) {
-	if !strings.Contains(strings.ToLower(format), "critical write error") {
-		l.Warnf(format, args...)
-	} else if !l.storeEnded.Swap(true) {
+	switch {
+	case l.storeEnded.Load(): // every retry would say the same
+	case strings.Contains(strings.ToLower(format), "critical write error"):
+		l.storeEnded.Store(true)
 		l.log.Error("NATS", "says", fmt.Sprintf(format, args...))
+	default:
+		l.Warnf(format, args...)
 	}
 }
 

@@ -3,7 +3,6 @@ package embedded
 import (
 	"cmp"
 	"maps"
-	"net"
 	"sync"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -42,8 +41,7 @@ func permissions(who bus.Identity) *server.Permissions {
 
 // porter admits clients to one run of the NATS server, and remembers their tokens so that it can put them out again.
 type porter struct {
-	door    *access.Door
-	needTLS bool
+	door *access.Door
 
 	mu     sync.Mutex
 	inside map[uint64]string
@@ -51,10 +49,6 @@ type porter struct {
 
 // Check implements server.Authentication. A token may also come as a password, which every client can send.
 func (p *porter) Check(c server.ClientAuthentication) bool {
-	from, remote := c.RemoteAddress().(*net.TCPAddr)
-	if p.needTLS && remote && !from.IP.IsLoopback() && c.GetTLSConnectionState() == nil {
-		return false
-	}
 	token := cmp.Or(c.GetOpts().Token, c.GetOpts().Password)
 	who, ok := p.door.Admit(token)
 	if !ok || c.Kind() != server.CLIENT {

@@ -27,7 +27,7 @@ type Options struct {
 	Data string
 	// Listen is host:port; port 0 takes any free one.
 	Listen string
-	// TLS, if set, is required of clients on other machines.
+	// TLS, if set, is required of every client that comes over a socket.
 	TLS *tls.Config
 	Log *slog.Logger
 }
@@ -105,7 +105,7 @@ func Start(o Options) (_ *Server, err error) {
 
 func (s *Server) start() (err error) {
 	r := &run{
-		porter: &porter{door: s.door, needTLS: s.tls != nil, inside: map[uint64]string{}},
+		porter: &porter{door: s.door, inside: map[uint64]string{}},
 		log:    &serverLog{log: s.log, fatal: make(chan error, 1)},
 	}
 	options := &server.Options{
@@ -118,7 +118,7 @@ func (s *Server) start() (err error) {
 		// Retention and Room bound the store; NATS's own limits are fixed at start-up by what was free then.
 		JetStreamMaxStore: 1 << 60, JetStreamMaxMemory: 1 << 40,
 		CustomClientAuthentication: r.porter, AuthTimeout: 10,
-		TLSConfig: s.tls, AllowNonTLS: s.tls != nil, TLSTimeout: 10,
+		TLSConfig: s.tls, TLSTimeout: 10,
 	}
 	if s.address.IP != nil {
 		options.Host = s.address.IP.String()

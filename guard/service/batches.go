@@ -89,6 +89,9 @@ func (t *term) file() {
 			if err := t.open.records.Add(r); err != nil {
 				t.end(fmt.Errorf("a record cannot be stored: %w", err))
 			}
+			if r.Event != nil {
+				t.steps = t.nextSteps // in the same batch as the event, whatever follows it
+			}
 		}
 		if r.Verdict != nil {
 			t.open.outputs = append(t.open.outputs, output{published: r.Verdict})
@@ -221,7 +224,7 @@ func (t *term) append(data []byte, seq uint64) error {
 	start := time.Now()
 	err := t.store.append(t.ctx, t.store.journal, bus.JournalSubject, data, seq, func(err error) {
 		t.problems.set(problemJournal, fmt.Errorf("the journal cannot be written, so new spend is refused: %w", err))
-		t.blocked.Store(storageRefused(err) || time.Since(start) > bus.Patience)
+		t.blocked.Store(storageRefused(err) || t.problems.get(problemDisk) != nil || time.Since(start) > bus.Patience)
 	})
 	t.blocked.Store(false)
 	t.problems.set(problemJournal, nil)

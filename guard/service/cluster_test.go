@@ -145,6 +145,10 @@ func TestClusterKeepsRolesApart(t *testing.T) {
 		}
 	}
 
+	if _, err := service.Start(t.Context(), service.Options{NATS: c.as("oncall")}); err == nil || !strings.Contains(err.Error(), "not a guard's") {
+		t.Errorf("a guard with an operator's credentials got %v", err)
+	}
+
 	must(r.operator.Do(t.Context(), stop))(t)
 	var by []string
 	check(t, r.operator.Records(t.Context(), 0, false, func(record *model.Record) error {

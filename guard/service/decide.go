@@ -134,16 +134,15 @@ func (t *term) decideOne(j *job, at time.Time) {
 	case j.event.Type != model.EventStatus && j.event.Type != model.EventEnd:
 		out.answer.Err = t.refusal()
 	}
+	if j.published() {
+		t.nextSteps = bus.StepCursor{Stream: j.step.Stream, Seq: j.step.Seq, Time: max(j.step.Time, t.steps.Time)}
+		t.seenStep.Store(j.step.Seq)
+	}
 	if out.answer.Err == nil {
 		out.answer.Verdict, out.answer.Err = t.core.Decide(j.input, j.came)
 		t.file()
 	}
-	// After filing, which may have sealed a batch that does not hold this event.
-	if j.published() {
-		t.steps = bus.StepCursor{Stream: j.step.Stream, Seq: j.step.Seq, Time: max(j.step.Time, t.steps.Time)}
-		t.seenStep.Store(j.step.Seq)
-	}
-	j.input = nil
+	t.steps, j.input = t.nextSteps, nil
 	t.open.fenced = t.open.fenced || t.lease != nil
 	if last := len(t.open.outputs) - 1; last >= 0 && t.open.outputs[last].job == nil {
 		out.published, t.open.outputs = t.open.outputs[last].published, t.open.outputs[:last]

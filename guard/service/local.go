@@ -66,8 +66,10 @@ func (s *Service) orNextLeader(e *model.Event, done func(model.Verdict, error)) 
 		e.ID = rand.Text()
 	}
 	again, _ := bus.Checked(e) // it has passed
+	made := time.Now()
 	return func(v model.Verdict, err error) {
-		if err == errTermOver { //nolint:errorlint // never wrapped
+		// An old check would reserve for an asker who has gone; an old step must still count.
+		if err == errTermOver && (again.Type != model.EventCheck || time.Since(made) < bus.Patience) { //nolint:errorlint // never wrapped
 			s.link.Send(again, done)
 		} else {
 			done(v, err)

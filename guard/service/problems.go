@@ -3,6 +3,7 @@ package service
 import (
 	"errors"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -84,7 +85,7 @@ func (p *problems) list() []string {
 }
 
 func (p *problems) natsSaid(err error) {
-	if errors.Is(err, nats.ErrPermissionViolation) {
+	if errors.Is(err, nats.ErrPermissionViolation) && !strings.Contains(err.Error(), syncReport) {
 		p.denied.Store(&err)
 	}
 	if p.due(problemKinds) {

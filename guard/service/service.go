@@ -107,7 +107,7 @@ func (s *Service) connect() (err error) {
 	}
 	s.control, err = cfg.Connect(bus.RoleGuard, append(common, nats.NoCallbacksAfterClientClose(),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { s.log.Warn("lost the connection to NATS", "error", err) }),
-		nats.ReconnectHandler(func(c *nats.Conn) { s.log.Info("connected to NATS again", "server", c.ConnectedServerName()) }))...)
+		nats.ReconnectHandler(s.reconnected))...)
 	if err != nil || s.options.Sole {
 		return err
 	}
@@ -118,6 +118,13 @@ func (s *Service) connect() (err error) {
 	}
 	s.operator, err = bus.DialOperator(cfg)
 	return err
+}
+
+func (s *Service) reconnected(conn *nats.Conn) {
+	s.log.Info("connected to NATS again", "server", conn.ConnectedServerName())
+	if t := s.term.Load(); t != nil && s.options.Sole {
+		t.end(errors.New("the embedded NATS has restarted, without its stream of published events"))
+	}
 }
 
 // run serves term after term. Whatever ends one, the next starts from what is stored.

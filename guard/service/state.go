@@ -49,6 +49,9 @@ func load(ctx context.Context, st *store, policy *model.Policy) (*state, error) 
 	return s, err
 }
 
+// fewBatches are fetched one by one: a takeover should not wait for a cluster to make a consumer.
+const fewBatches = 16
+
 // catchUp applies the batches that the journal holds now.
 func (s *state) catchUp(ctx context.Context, st *store) error {
 	info, err := st.info(ctx, bus.JournalStream)
@@ -61,8 +64,23 @@ func (s *state) catchUp(ctx context.Context, st *store) error {
 		return nil
 	case info.State.FirstSeq > s.batch+1:
 		return fmt.Errorf("%w: %d to %d", errGap, s.batch+1, info.State.FirstSeq-1)
+	case info.State.LastSeq-s.batch > fewBatches:
+		return s.follow(ctx, st, info.State.LastSeq)
 	}
-	return s.follow(ctx, st, info.State.LastSeq)
+	for s.batch < info.State.LastSeq {
+		m, err := bus.Fetch(ctx, st.js, st.journal, s.batch+1)
+		if err != nil {
+			return err
+		}
+		apply, err := s.decode(bus.Stored{Data: m.Data, Seq: m.Sequence})()
+		if err == nil {
+			err = apply()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // follow applies batches up to last, or with 0 until the context ends. It never stops within a batch.
@@ -70,19 +88,23 @@ func (s *state) follow(ctx context.Context, st *store, last uint64) error {
 	from := jetstream.OrderedConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: s.batch + 1}
 	return inOrder(ctx, func(ctx context.Context, start func(task) error) error {
 		return bus.Follow(ctx, st.journal, from, func(m bus.Stored) error {
-			err := start(func() (func() error, error) {
-				header, records, err := bus.ReadBatch(m.Data, nil)
-				if err != nil {
-					return nil, fmt.Errorf("journal batch %d: %w", m.Seq, err)
-				}
-				return func() error { return s.apply(m, header, records) }, nil
-			})
+			err := start(s.decode(m))
 			if err == nil && last != 0 && m.Seq >= last {
 				return bus.ErrEnough
 			}
 			return err
 		})
 	})
+}
+
+func (s *state) decode(m bus.Stored) task {
+	return func() (func() error, error) {
+		header, records, err := bus.ReadBatch(m.Data, nil)
+		if err != nil {
+			return nil, fmt.Errorf("journal batch %d: %w", m.Seq, err)
+		}
+		return func() error { return s.apply(m, header, records) }, nil
+	}
 }
 
 func (s *state) apply(m bus.Stored, header bus.BatchHeader, records []model.Record) error {
@@ -124,10 +146,17 @@ func inOrder(ctx context.Context, produce func(ctx context.Context, start func(t
 			return nil
 		})
 	}()
-	for result := range results {
-		if err := (<-result)(); err != nil {
-			return err
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case result, more := <-results:
+			if !more {
+				return produceErr
+			}
+			if err := (<-result)(); err != nil {
+				return err
+			}
 		}
 	}
-	return produceErr
 }

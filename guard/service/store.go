@@ -66,8 +66,8 @@ func (s *Service) openStore(ctx context.Context) (_ *store, err error) {
 			*into, err = st.ensure(ctx, js, cfg)
 		}
 	}
+	open(st.agents, &st.steps, steps) // first, since agents may be publishing already
 	open(st.js, &st.journal, jetstream.StreamConfig{Name: bus.JournalStream, Subjects: []string{bus.JournalSubject}, AllowDirect: true, DenyDelete: true})
-	open(st.agents, &st.steps, steps)
 	open(st.js, &st.snapshots, jetstream.StreamConfig{Name: snapshotStream, Subjects: []string{snapshotPrefix + ">"}, AllowDirect: true})
 	if !s.options.Sole {
 		open(st.js, &st.meta, jetstream.StreamConfig{Name: guardStream, Subjects: []string{leaseSubject, policyPrefix + "*"}, AllowDirect: true, MaxMsgsPerSubject: 1})
@@ -143,6 +143,8 @@ func createdAt(info *jetstream.StreamInfo) model.Time {
 
 // info asks the stream's leader. It goes through a fresh handle, since Stream.Info writes to its own.
 func (st *store) info(ctx context.Context, name string) (*jetstream.StreamInfo, error) {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
 	stream, err := st.js.Stream(ctx, name)
 	if err != nil {
 		return nil, fmt.Errorf("stream %s: %w", name, err)

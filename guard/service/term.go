@@ -31,7 +31,8 @@ type term struct {
 	mu    sync.Mutex
 	core  *guard.Core
 	rules *model.Policy // the core's
-	steps bus.StepCursor
+	// steps covers the published events that have been filed, and nextSteps also the one being decided.
+	steps, nextSteps bus.StepCursor
 	batches
 
 	// seenStep is the latest published event that has been read, and durableStep the latest that need not be read again.
@@ -75,10 +76,12 @@ func (s *Service) lead(stopping context.Context, st *store, state *state, held *
 	for range runtime.GOMAXPROCS(0) {
 		deciders.Go(t.decide)
 	}
-	chores.Go(func() { t.readSteps(intake) })
+	// The two readers are not waited for: one that is looking for a lost NATS node would hold up a handover.
+	go t.readSteps(intake)
 	// What was published while no guard was up counts before the first answer, and at its own time.
 	t.awaitSteps(stopping, time.Second)
-	for _, chore := range []func(context.Context){t.keepTime, t.keepSteps, t.keepJournal, t.followPolicy} {
+	go t.followPolicy(intake)
+	for _, chore := range []func(context.Context){t.keepTime, t.keepSteps, t.keepJournal} {
 		chores.Go(func() { chore(intake) })
 	}
 	unsubscribe := t.subscribe()
@@ -150,7 +153,7 @@ func (t *term) claim(state *state) error {
 		}
 	}
 	state.batch++
-	t.steps = state.steps
+	t.steps, t.nextSteps = state.steps, state.steps
 	t.batches.init(&t.mu, state.batch+1)
 	if err := t.loadPolicy(); err != nil {
 		return err

@@ -54,7 +54,7 @@ func (t *term) keepJournal(ctx context.Context) {
 		retention := t.policy.Load().Retention
 		retention.Bytes = min(retention.Bytes, cmp.Or(t.options.JournalRoom, retention.Bytes))
 		bound := cmp.Or(t.options.SnapshotAfter, min(max(t.latest.Load().Bytes/2, leastTail), mostTail))
-		outgrown := t.tail.Load() >= min(bound, retention.Bytes/4)
+		outgrown := t.tail.Load() >= min(bound, max(retention.Bytes/4, 32<<10))
 		if outgrown && !t.trySnapshot(ctx) {
 			sleep(ctx, sweepEvery/2)
 		}
