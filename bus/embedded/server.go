@@ -117,6 +117,8 @@ func (s *Server) start() (err error) {
 		SyncAlways: true,
 		// Retention and Room bound the store; NATS's own limits are fixed at start-up by what was free then.
 		JetStreamMaxStore: 1 << 60, JetStreamMaxMemory: 1 << 40,
+		// Past these, NATS drops a burst of published events on its way into the stream.
+		StreamMaxBufferedMsgs: 1 << 22, StreamMaxBufferedSize: 1 << 30,
 		CustomClientAuthentication: r.porter, AuthTimeout: 10,
 		TLSConfig: s.tls, TLSTimeout: 10,
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/reins-guard/reins/bus"
@@ -166,7 +167,7 @@ func TestClusterKeepsRolesApart(t *testing.T) {
 func TestReplicasGrowWithTheCluster(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
-	conn := must(c.as("guard").Connect(bus.RoleGuard))(t)
+	conn := must(c.as("guard").Connect(bus.RoleGuard, nats.CustomInboxPrefix(bus.GuardInbox+"test")))(t)
 	defer conn.Close()
 	// As made when the cluster was one server.
 	single := jetstream.StreamConfig{Name: bus.JournalStream, Subjects: []string{bus.JournalSubject}, AllowDirect: true, Replicas: 1}

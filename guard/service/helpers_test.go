@@ -111,7 +111,11 @@ func start(t testing.TB, o service.Options, agent, operator bus.Config) *rig {
 	t.Cleanup(r.link.Close)
 	r.operator = must(bus.DialOperator(operator))(t)
 	t.Cleanup(r.operator.Close)
-	r.conn = must(o.NATS.Connect(bus.RoleGuard))(t)
+	inbox := "_INBOX"
+	if o.NATS.User != "" {
+		inbox = bus.GuardInbox + "test" // all that the cluster lets a guard hear
+	}
+	r.conn = must(o.NATS.Connect(bus.RoleGuard, nats.CustomInboxPrefix(inbox)))(t)
 	t.Cleanup(r.conn.Close)
 	r.js = must(jetstream.New(r.conn))(t)
 	return r

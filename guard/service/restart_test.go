@@ -183,6 +183,15 @@ func publish(t *testing.T, conn *nats.Conn, n int) {
 	check(t, conn.Flush())
 }
 
+func (r *rig) awaitStored(t *testing.T, published int) {
+	guardtest.Eventually(t, func() error {
+		if last := r.state(t, "REINS_STEPS").LastSeq; last != uint64(published) {
+			return fmt.Errorf("the stream ends at %d", last)
+		}
+		return nil
+	})
+}
+
 func TestEventsPublishedWhileNoGuardIsUpCountOnceAndAtTheirOwnTime(t *testing.T) {
 	t.Parallel()
 	url := guardtest.OutsideNATS(t, "").ClientURL()
@@ -191,12 +200,7 @@ func TestEventsPublishedWhileNoGuardIsUpCountOnceAndAtTheirOwnTime(t *testing.T)
 	for round := range 3 {
 		r.Close()
 		publish(t, r.conn, 100)
-		guardtest.Eventually(t, func() error {
-			if last := r.state(t, "REINS_STEPS").LastSeq; last != uint64(200*round+100) {
-				return fmt.Errorf("the stream ends at %d", last)
-			}
-			return nil
-		})
+		r.awaitStored(t, 200*round+100)
 		restarted := time.Now()
 		r = startOn(t, url, options)
 		r.awaitSpent(t, "s", model.Money(200*round+100)*model.Cent)
@@ -237,12 +241,15 @@ func TestReusedStepNumbersStillCount(t *testing.T) {
 
 func TestShutdownDecidesWhatIsOnlyInMemory(t *testing.T) {
 	t.Parallel()
-	stack := guardtest.Start(t, roomy)
-	conn := must(nats.Connect(stack.URL))(t)
-	defer conn.Close()
-	publish(t, conn, 3000)
-	stack.Restart()
-	(&rig{operator: stack.Operator}).awaitSpent(t, "s", 3000*model.Cent)
+	r := startEmbedded(t, "", service.Options{Policy: policy(t, roomy)})
+	publish(t, r.conn, 10_000)
+	r.awaitStored(t, 10_000)
+	r.Close()
+	journalled := 0
+	check(t, r.operator.Records(t.Context(), 0, false, func(*model.Record) error { journalled++; return nil }))
+	if journalled != 10_000 {
+		t.Errorf("%d events were journalled", journalled)
+	}
 }
 
 func TestTheStepStreamIsInMemoryOnlyWhenEmbedded(t *testing.T) {

@@ -49,12 +49,15 @@ func (t *term) readSteps(ctx context.Context) {
 func (t *term) awaitSteps(ctx context.Context, patience time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	info, err := t.store.info(ctx, stepStream)
-	if err != nil || info.State.Msgs == 0 {
-		return
-	}
-	for t.seenStep.Load() < info.State.LastSeq && t.refusal() == nil && t.ctx.Err() == nil && sleep(ctx, 2*time.Millisecond) {
-		continue
+	// NATS stores a moment after it receives, so look a second time.
+	for range 2 {
+		info, err := t.store.info(ctx, stepStream)
+		if err != nil || info.State.Msgs == 0 {
+			return
+		}
+		for t.seenStep.Load() < info.State.LastSeq && t.refusal() == nil && t.ctx.Err() == nil && sleep(ctx, 2*time.Millisecond) {
+			continue
+		}
 	}
 }
 
