@@ -84,7 +84,7 @@ func TestServeFinishesCallsInFlightAndKeepsTheirSpend(t *testing.T) {
 	guardtest.Eventually(t, func() error {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(s.http, "http://"))
 		if err != nil {
-			return nil
+			return nil //nolint:nilerr // the port has closed
 		}
 		return errors.Join(errors.New("it still takes new calls"), conn.Close())
 	})

@@ -53,7 +53,7 @@ type batches struct {
 	spare      sync.Pool
 }
 
-func (b *batches) init(mu *sync.Mutex, next uint64) {
+func (b *batches) startBatches(mu *sync.Mutex, next uint64) {
 	b.open, b.next, b.work.L, b.room.L = new(batch), next, mu, mu
 	b.spare.New = func() any { return new(batch) }
 }

@@ -152,7 +152,7 @@ func (s *Service) standBy(ctx context.Context, st *store, state *state) (*lease,
 	})
 	stop(nil)
 	if leader != "" {
-		<-followed
+		_ = <-followed // it is the cause of any error from acquire
 	}
 	return l, err
 }

@@ -148,7 +148,7 @@ func (s *Service) run(ctx context.Context) error {
 		}
 		switch {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // whatever failed, it was told to stop
 		case errors.Is(err, bus.ErrUnreadable) || errors.Is(err, errUnfit):
 			return err
 		}

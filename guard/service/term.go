@@ -154,7 +154,7 @@ func (t *term) claim(state *state) error {
 	}
 	state.batch++
 	t.steps, t.nextSteps = state.steps, state.steps
-	t.batches.init(&t.mu, state.batch+1)
+	t.startBatches(&t.mu, state.batch+1)
 	if err := t.loadPolicy(); err != nil {
 		return err
 	}
