@@ -31,8 +31,16 @@ type Record struct {
 	Effects []Effect `json:"effects,omitzero"`
 	// Verdict, if set, is published once the record is durable.
 	Verdict *Verdict `json:"verdict,omitzero"`
+	// Ahead is set on a published event that was decided out of turn, so that it is not decided again in its turn.
+	Ahead Place `json:"-" cbor:"ahead,omitzero"`
 	// Transient marks a record that changed nothing: its verdict is published, but it is not stored.
 	Transient bool `json:"-"`
+}
+
+// Place is where a published event stands in its stream, and when it got there.
+type Place struct {
+	Seq  uint64 `json:"seq"`
+	Time Time   `json:"time"`
 }
 
 // Mark is the guard's reading of one tool call.

@@ -39,6 +39,7 @@ func (t *term) answerJob(out *output, published []byte) {
 		t.durableStep.Store(j.step.Seq)
 	}
 	switch {
+	case answer.Err == errOvertook: //nolint:errorlint // never wrapped
 	case j.done != nil:
 		j.done(answer.Verdict, answer.Err)
 	case j.reply == "" && answer.Err != nil:

@@ -86,10 +86,15 @@ func (t *term) file() {
 				t.seal()
 			}
 			t.core.File(r, t.next)
+			// Timers that fire on the way make events too.
+			own := t.deciding != nil && r.Event == t.deciding.event
+			if own && t.deciding.ahead.Seq != 0 {
+				r.Ahead, t.ahead[t.deciding.tenant] = t.deciding.ahead, t.deciding.ahead
+			}
 			if err := t.open.records.Add(r); err != nil {
 				t.end(fmt.Errorf("a record cannot be stored: %w", err))
 			}
-			if r.Event != nil {
+			if own {
 				t.steps = t.nextSteps // in the same batch as the event, whatever follows it
 			}
 		}

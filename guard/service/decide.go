@@ -28,6 +28,8 @@ type job struct {
 	reply string
 	done  func(model.Verdict, error)
 	step  bus.StepCursor
+	// ahead stands for step in a published event that is taken out of turn.
+	ahead model.Place
 
 	event *model.Event
 	input *guard.Input
@@ -76,7 +78,9 @@ func (t *term) decide() {
 			return
 		}
 		for _, j := range turn.jobs {
-			j.err = t.prepare(j)
+			if j.err == nil {
+				j.err = t.prepare(j)
+			}
 		}
 		if turn.before != nil {
 			<-turn.before
@@ -128,7 +132,7 @@ func (t *term) prepare(j *job) error {
 func (t *term) decideOne(j *job, at time.Time) {
 	out := output{job: j, answer: bus.Answer{Err: j.err}}
 	switch {
-	case j.err != nil || j.published():
+	case j.err != nil || j.published() || j.ahead.Seq != 0:
 	case j.event.Type == model.EventCheck && at.Sub(j.queued) > bus.Patience:
 		out.answer.Err = bus.ErrNoAnswer() // its asker has gone, and would never settle the reservation
 	case j.event.Type != model.EventStatus && j.event.Type != model.EventEnd:
@@ -140,7 +144,9 @@ func (t *term) decideOne(j *job, at time.Time) {
 	}
 	if out.answer.Err == nil {
 		out.answer.Verdict, out.answer.Err = t.core.Decide(j.input, j.came)
+		t.deciding = j
 		t.file()
+		t.deciding = nil
 	}
 	t.steps, j.input = t.nextSteps, nil
 	t.open.fenced = t.open.fenced || t.lease != nil

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"strconv"
 
 	"github.com/klauspost/compress/s2"
@@ -26,6 +27,7 @@ type manifest struct {
 	// Batch is the last journal batch that the snapshot covers.
 	Batch uint64         `json:"batch"`
 	Steps bus.StepCursor `json:"steps"`
+	Ahead headStart      `json:"ahead,omitempty"`
 	// The chunks are the messages from First up to, but not including, End.
 	First uint64 `json:"first"`
 	End   uint64 `json:"end"`
@@ -107,7 +109,8 @@ func (t *term) snapshot(ctx context.Context, begun func()) error {
 	m := manifest{First: info.State.LastSeq + 1}
 	t.mu.Lock()
 	durable := t.barrier(true)
-	m.Batch, m.Steps = t.next, t.steps
+	t.ahead = t.ahead.beyond(t.steps)
+	m.Batch, m.Steps, m.Ahead = t.next, t.steps, maps.Clone(t.ahead)
 	t.seal()
 	parts, tail := t.core.Snapshot(), t.tail.Load()
 	t.mu.Unlock()

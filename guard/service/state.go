@@ -18,6 +18,7 @@ type state struct {
 	core  *guard.Core
 	batch uint64
 	steps bus.StepCursor
+	ahead headStart
 	// snapshot is the latest one known, and tail the weight of the batches after it.
 	snapshot manifest
 	tail     int64
@@ -36,13 +37,13 @@ func load(ctx context.Context, st *store, policy *model.Policy) (*state, error) 
 	if s.snapshot, err = st.latestManifest(ctx); err != nil {
 		return nil, err
 	}
-	s.batch, s.steps = s.snapshot.Batch, s.snapshot.Steps
+	s.batch, s.steps, s.ahead = s.snapshot.Batch, s.snapshot.Steps, s.snapshot.Ahead.beyond(s.snapshot.Steps)
 	if err = st.readSnapshot(ctx, s.snapshot, s.core); err == nil {
 		err = s.catchUp(ctx, st)
 	}
 	if errors.Is(err, errGap) || errors.Is(err, bus.ErrTrimmed) {
 		// A leader may have moved on meanwhile. If none has, data is missing, and starting without it would forget spend and kills.
-		if again, againErr := st.latestManifest(ctx); againErr == nil && again == s.snapshot {
+		if again, againErr := st.latestManifest(ctx); againErr == nil && again.End == s.snapshot.End {
 			return nil, fmt.Errorf("%w: %w; restore all the REINS_ streams from one backup, or delete them all to start afresh", bus.ErrUnreadable, err)
 		}
 	}
@@ -112,7 +113,10 @@ func (s *state) apply(m bus.Stored, header bus.BatchHeader, records []model.Reco
 		return fmt.Errorf("%w: %d to %d", errGap, s.batch+1, m.Seq-1)
 	}
 	for i := range records {
-		s.core.Restore(&records[i], m.Seq)
+		r := &records[i]
+		if s.core.Restore(r, m.Seq); r.Ahead.Seq != 0 {
+			s.ahead[bus.Escape(r.Tenant)] = r.Ahead
+		}
 	}
 	s.batch, s.steps, s.tail = m.Seq, header.Steps, s.tail+batchWeight(m.Data)
 	return nil

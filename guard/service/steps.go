@@ -17,7 +17,7 @@ import (
 // journal's cursor covers, because a server that lost writes gives their numbers to new events.
 func (t *term) readSteps(ctx context.Context) {
 	t.mu.Lock()
-	decided := t.steps
+	decided, others := t.steps, overtaker{term: t, queued: t.ahead.beyond(t.steps)}
 	t.mu.Unlock()
 	created := createdAt(t.store.steps.CachedInfo())
 	for queued := false; ; {
@@ -35,8 +35,17 @@ func (t *term) readSteps(ctx context.Context) {
 				}
 			}
 			decided, queued = bus.StepCursor{Stream: created, Seq: m.Seq, Time: max(step.Time, decided.Time)}, true
+			tenant := strings.TrimPrefix(m.Subject, bus.StepPrefix)
 			// A server whose clock is ahead must not move the guard's, which never goes back.
-			return t.queue.publish(&job{tenant: strings.TrimPrefix(m.Subject, bus.StepPrefix), data: m.Data, size: len(m.Data), came: min(step.Time, t.now()), step: step})
+			j := &job{tenant: tenant, data: m.Data, size: len(m.Data), came: min(step.Time, t.now()), step: step}
+			if others.queued.covers(tenant, step) {
+				j.err = errOvertook
+			}
+			err := t.queue.publish(j)
+			if err == nil && m.Behind > overtakeBehind {
+				others.overtake(ctx, decided)
+			}
+			return err
 		})
 		if !sleep(ctx, 200*time.Millisecond) {
 			return

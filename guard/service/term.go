@@ -33,6 +33,9 @@ type term struct {
 	rules *model.Policy // the core's
 	// steps covers the published events that have been filed, and nextSteps also the one being decided.
 	steps, nextSteps bus.StepCursor
+	ahead            headStart
+	// deciding is the job whose records are being filed, if any.
+	deciding *job
 	batches
 
 	// seenStep is the latest published event that has been read, and durableStep the latest that need not be read again.
@@ -153,7 +156,7 @@ func (t *term) claim(state *state) error {
 		}
 	}
 	state.batch++
-	t.steps, t.nextSteps = state.steps, state.steps
+	t.steps, t.nextSteps, t.ahead = state.steps, state.steps, state.ahead
 	t.startBatches(&t.mu, state.batch+1)
 	if err := t.loadPolicy(); err != nil {
 		return err
