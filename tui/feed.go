@@ -82,7 +82,9 @@ func (a *app) polled(p polled, err error) tea.Cmd {
 		return a.pollAfter(retryPoll)
 	}
 	changed := len(p.Rows)+len(p.Gone)+len(p.Groups)+len(p.GoneGroups) > 0
-	ticked := int64(p.Fleet.Now)/int64(model.Second) != int64(a.fleet.now())/int64(model.Second)
+	// Only a countdown needs every second. What merely ages is drawn with the next sort.
+	counting := a.fleet.states[model.Paused]+a.fleet.approvals > 0
+	ticked := counting && int64(p.Fleet.Now)/int64(model.Second) != int64(a.fleet.now())/int64(model.Second)
 	a.dirty = a.dirty || changed || ticked || f.trouble != nil || p.incoming != nil
 	f.trouble, f.retries = nil, 0
 	switch {

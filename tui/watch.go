@@ -41,9 +41,9 @@ func (a *app) followSession() tea.Cmd {
 	if a.page != nil && w.steps.cursor+w.steps.height >= len(w.steps.rows) && w.had == w.want && w.detail != nil && w.detail.Steps > w.want {
 		w.want, w.outdated = 4*w.want, true
 	}
-	// Time gauges move without any event.
+	// Time gauges move without any event, so they are read again with each sort.
 	ageing := w.detail != nil && !w.detail.Ended() || w.trouble != nil
-	if w.key == (model.Key{}) || w.asking || !w.outdated && (!ageing || a.clock().Sub(w.fetched) < 3*time.Second) {
+	if w.key == (model.Key{}) || w.asking || !w.outdated && (!ageing || !a.pace.sorted.After(w.fetched)) {
 		return nil
 	}
 	key := w.key
