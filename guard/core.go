@@ -60,8 +60,23 @@ func (c *Core) File(r *model.Record, batch uint64) {
 	}
 }
 
+// Stored is a record with the work done on it that needs no state.
+type Stored struct {
+	record *model.Record
+	input  *Input
+}
+
+// PrepareStored digests a record of the journal. It is safe for concurrent use.
+func PrepareStored(r *model.Record) Stored {
+	if r.Event == nil {
+		return Stored{record: r}
+	}
+	return Stored{r, digest(r.Event, "")} // any binding is in its effects
+}
+
 // Restore repeats a stored decision. Call SetPolicy before deciding anything new.
-func (c *Core) Restore(r *model.Record, batch uint64) {
+func (c *Core) Restore(stored Stored, batch uint64) {
+	r := stored.record
 	c.Seq, c.Now = r.Seq, r.Time
 	if r.Command != nil {
 		c.audit.add(r)
@@ -78,7 +93,7 @@ func (c *Core) Restore(r *model.Record, batch uint64) {
 	s.Batch = batch
 	if r.Event != nil {
 		facts := *r
-		c.absorb(s, PrepareRecorded(r.Event), &facts)
+		c.absorb(s, stored.input, &facts)
 		s.Curve.score(r.Step, r.Stagnation)
 	}
 	for i := range r.Effects {

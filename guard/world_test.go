@@ -70,7 +70,7 @@ func (w *world) restored(parts [][]byte, from int) *Core {
 		if err := cbor.Unmarshal(data, &r); err != nil {
 			w.Fatal(err)
 		}
-		core.Restore(&r, uint64(from+i+1))
+		core.Restore(PrepareStored(&r), uint64(from+i+1))
 	}
 	return core
 }
