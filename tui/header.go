@@ -119,6 +119,9 @@ func (a *app) drawBurnCurve(r rect) (span model.Duration, peak model.Money) {
 
 func (a *app) need(width int) line {
 	n := a.fleet.needy
+	if n == 0 && a.feed.stale() {
+		return nil // old numbers cannot give the all-clear
+	}
 	if n == 0 {
 		return a.fitting(width, say(good, "✓ nothing needs a person"), say(good, "✓ all well"), nil)
 	}
@@ -180,12 +183,15 @@ func (a *app) drawTiles(r rect) {
 		say(bold, f.SpentToday.String()).add(muted, " spent today"),
 	})
 	span, peak := a.drawBurnCurve(inside)
-	a.caption(r.row(0), say(bold, "Burn"), say(muted, fmt.Sprintf("last %s · peak %s/min", rough(span+model.BurnSlot), peak)))
+	a.caption(r.row(0), say(bold, "Burn"), say(muted, fmt.Sprintf("last %s · peak %s/min", rough(span+model.BurnSlot), max(peak, f.Burn))))
 
 	inside = a.box(fleetBox, border).inset(1, 0)
 	a.caption(fleetBox.row(0), say(bold, "Fleet"), nil)
-	edge := fleetBox.row(0).inset(2, 0)
-	a.drawNeed(edge.cutRight(a.width(a.need(edge.w))))
+	if edge := fleetBox.row(0).inset(2, 0); a.fleet.needy > 0 {
+		a.drawNeed(edge.cutRight(a.width(a.need(edge.w))))
+	} else {
+		a.caption(fleetBox.row(0), nil, a.need(edge.w))
+	}
 	a.drawBurner(inside.cutBottom(1), false)
 	grid := rect{inside.x, inside.y, min(inside.w, 66), inside.h}.columns(3, 1)
 	for i, state := range model.States() {
