@@ -62,21 +62,21 @@ func (c *Core) File(r *model.Record, batch uint64) {
 
 // Stored is a record with the work done on it that needs no state.
 type Stored struct {
-	record *model.Record
-	input  *Input
+	*model.Record
+	input *Input
 }
 
 // PrepareStored digests a record of the journal. It is safe for concurrent use.
 func PrepareStored(r *model.Record) Stored {
 	if r.Event == nil {
-		return Stored{record: r}
+		return Stored{Record: r}
 	}
 	return Stored{r, digest(r.Event, "")} // any binding is in its effects
 }
 
 // Restore repeats a stored decision. Call SetPolicy before deciding anything new.
 func (c *Core) Restore(stored Stored, batch uint64) {
-	r := stored.record
+	r := stored.Record
 	c.Seq, c.Now = r.Seq, r.Time
 	if r.Command != nil {
 		c.audit.add(r)

@@ -93,6 +93,9 @@ func (j judge) suggest(s *session, next *outlook) (model.Amounts, model.Count) {
 	grant.ToolCalls = shortfall(left.used.ToolCalls, model.Count(math.Ceil(float64(n)*float64(s.Used.ToolCalls)/taken))+1, left.limit.ToolCalls)
 	time := max(model.Seconds(1.5*float64(n)*s.worked(j.now).Seconds()/taken), model.Minute)
 	time = max(shortfall(left.used.Time, time, left.limit.Time), shortfall(left.age, time, left.deadline))
+	if s.State != model.Running && s.Trip.Reason == model.ReasonToolTime {
+		time = max(time, model.Seconds(s.Trip.Used))
+	}
 	grant.Time = min(model.Duration(roundUp(time.Seconds()/60))*model.Minute, model.MaxDuration)
 	return grant, n
 }

@@ -89,6 +89,11 @@ func TestReportedToolTime(t *testing.T) {
 	w.want("paused pause tool_time", "'session':'s','tools':[{'name':'f','ok':true,'seconds':901}]")
 	w.act(model.VerbResume, "s")
 	w.want("running allow", "'session':'s','type':'check'")
+
+	const slow = "'session':'s','tools':[{'name':'f','args':%d,'ok':true,'seconds':1000}]"
+	w.want("paused pause tool_time", slow, 1)
+	w.grant("s", w.show("s").Suggested)
+	w.want("running allow", slow, 2)
 }
 
 func TestWorkingTimeLeavesOutWaiting(t *testing.T) {

@@ -104,16 +104,19 @@ func (s *state) decode(m bus.Stored) task {
 		if err != nil {
 			return nil, fmt.Errorf("journal batch %d: %w", m.Seq, err)
 		}
-		return func() error { return s.apply(m, header, records) }, nil
+		prepared := make([]guard.Stored, len(records))
+		for i := range records {
+			prepared[i] = guard.PrepareStored(&records[i])
+		}
+		return func() error { return s.apply(m, header, prepared) }, nil
 	}
 }
 
-func (s *state) apply(m bus.Stored, header bus.BatchHeader, records []model.Record) error {
+func (s *state) apply(m bus.Stored, header bus.BatchHeader, records []guard.Stored) error {
 	if m.Seq != s.batch+1 {
 		return fmt.Errorf("%w: %d to %d", errGap, s.batch+1, m.Seq-1)
 	}
-	for i := range records {
-		r := &records[i]
+	for _, r := range records {
 		if s.core.Restore(r, m.Seq); r.Ahead.Seq != 0 {
 			s.ahead[bus.Escape(r.Tenant)] = r.Ahead
 		}
