@@ -11,16 +11,18 @@ import (
 const sweepMost = 20_000
 
 // Sweep applies retention. It forgets ended sessions that are too old or too many, oldest
-// first. Of one that is held it drops only the history, since forgetting would free it.
+// first. Of one that is held it drops only the history, since forgetting would free it. Only a
+// breaker's stop ends with age: stops are routine, and kept for ever they would crowd out new sessions.
 func (c *Core) Sweep(now model.Time) {
 	c.Tick(now)
 	keep := c.policy.Retention
 	lastSeen := func(s *session) model.Time { return max(s.LastEvent, s.LastChild) }
 	tooOld := func(s *session) bool { return c.Now.Sub(lastSeen(s)) >= keep.Age }
+	forgettable := func(s *session) bool { return s.forgettable(tooOld) }
 	var ended []*session
 	anyOld := false
 	for s := range c.all() {
-		if s.quiet() && (s.forgettable() || s.Curve != nil) {
+		if s.quiet() && (forgettable(s) || s.Curve != nil) {
 			ended, anyOld = append(ended, s), anyOld || tooOld(s)
 		}
 	}
@@ -39,7 +41,7 @@ func (c *Core) Sweep(now model.Time) {
 				break
 			}
 			kind := model.EffectShed
-			if s.forgettable() {
+			if forgettable(s) {
 				kind = model.EffectForget
 			}
 			c.do(s, model.Effect{Kind: kind})
@@ -51,9 +53,9 @@ func (c *Core) Sweep(now model.Time) {
 
 // forgettable reports whether the session could start again from nothing without escaping anything:
 // no operator or breaker holds it or an ancestor, and no descendant is counted against it.
-func (s *session) forgettable() bool {
+func (s *session) forgettable(tooOld func(*session) bool) bool {
 	for a := s; a != nil; a = a.parent {
-		if a.State != model.Running {
+		if a.State != model.Running && (a.State != model.Stopped || !tooOld(a)) {
 			return false
 		}
 	}

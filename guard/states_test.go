@@ -203,6 +203,23 @@ func TestRetentionKeepsTheLiveAndTheLatest(t *testing.T) {
 	same(t, "kept", fmt.Sprint(kept), "[live s3 s4]")
 }
 
+func TestOnlyAgeEndsABreakersStop(t *testing.T) {
+	w := newWorld(t, "hold: 0\nretention: {sessions: 1}")
+	for _, name := range []string{"a", "b", "c"} {
+		w.send("'session':'%s','cost_usd':9", name)
+		w.send("'session':'%s','type':'end'", name)
+	}
+	sweepAfter := func(d model.Duration) int {
+		w.wait(d)
+		w.core.Sweep(w.now)
+		w.store()
+		return w.core.sessions
+	}
+	same(t, "kept past the count", sweepAfter(13*model.Day), 3)
+	same(t, "still held", w.send("'session':'a','type':'check'").State, model.Stopped)
+	same(t, "kept past the age", sweepAfter(2*model.Day), 1)
+}
+
 func TestUnusualSpend(t *testing.T) {
 	w := newWorld(t, "")
 	for i := range 30 {
