@@ -31,6 +31,7 @@ type hostOptions struct {
 	policyFile, preset  string
 	serveCert, serveKey string
 	alerts              alertOptions
+	upstreams           []string
 	// policy, if set, stands for policyFile and preset.
 	policy *model.Policy
 	// drain is how long calls in flight may take to finish at shutdown.
@@ -49,6 +50,7 @@ func (o *hostOptions) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&o.http, "http", bus.DefaultHTTP, "`address` for events over HTTP, the proxy, /healthz and /metrics, or off")
 	flags.StringVar(&o.policyFile, "policy", "", "policy `file`, which is read again when it changes")
 	flags.StringVar(&o.preset, "preset", "", "`name` of the preset that the policy starts from")
+	flags.StringSliceVar(&o.upstreams, "upstream", nil, "`NAME=URL` of a provider that the proxy may reach, besides or instead of openai, anthropic and gemini")
 	o.alerts.addFlags(cmd)
 	flags.StringVar(&o.serveCert, "serve-cert", "", "PEM `file` of a certificate, to serve NATS and HTTP over TLS")
 	flags.StringVar(&o.serveKey, "serve-key", "", "PEM `file` of that certificate's key")
@@ -88,6 +90,10 @@ func startHost(ctx context.Context, o hostOptions) (_ *host, err error) {
 		}
 	}
 	webhooks, err := o.alerts.webhooks()
+	if err != nil {
+		return nil, err
+	}
+	upstreams, err := parseUpstreams(o.upstreams)
 	if err != nil {
 		return nil, err
 	}
@@ -133,12 +139,14 @@ func startHost(ctx context.Context, o hostOptions) (_ *host, err error) {
 		go policyfile.Watch(h.ctx, o.policyFile, o.preset, h.guard.Reload)
 	}
 
-	handler := &httpapi.Handler{Guard: h.guard, Door: door, Health: h.guard.Health, Metrics: h.startAlerts(webhooks)}
+	meter := h.startProxy(upstreams)
+	handler := &httpapi.Handler{Guard: h.guard, Proxy: meter, Door: door, Health: h.guard.Health, Metrics: h.startAlerts(webhooks)}
 	if server != nil {
 		err = server.Announce(h.httpURL) // before /healthz can say that all is ready
 	}
 	if listener != nil {
 		h.serveHTTP(listener, handler, o.drain)
+		h.onClose(meter.Drain)
 	}
 	return h, err
 }

@@ -43,6 +43,9 @@ func (s *Service) Reload(p *model.Policy, err error) {
 	}
 }
 
+// Policy is the policy as this instance last knew it.
+func (s *Service) Policy() *model.Policy { return s.policy.Load() }
+
 func (s *Service) usePolicy(p *model.Policy, err error) {
 	if s.problems.set(problemPolicy, err); err != nil || s.policy.Load().ID == p.ID {
 		return

@@ -1,0 +1,239 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/reins-guard/reins/bus"
+	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/model"
+)
+
+// admit checks the call, holding it while the guard says to. If it returns false, the client has had its answer.
+func (c *call) admit() bool {
+	check := c.check()
+	wait := waiter{call: c, until: time.Now().Add(c.holdLimit())}
+	defer wait.stop()
+	for {
+		v, err := c.ask(check)
+		if err != nil {
+			c.refuseError(err)
+			return false
+		}
+		switch c.verdict = v; v.Action {
+		case model.Allow, model.Warn, model.WrapUp:
+			return c.proceed()
+		case model.Pause, model.Wait:
+			if c.land(); !wait.next(&v) {
+				c.refuseHeld(&v)
+				return false
+			}
+		default:
+			c.refuseStopped(&v)
+			return false
+		}
+		if v.Seq > 0 {
+			check.Tools = nil // the guard has judged them
+		}
+	}
+}
+
+func (c *call) check() *model.Event {
+	e := c.event(model.EventCheck)
+	if c.at.Kind == dialect.Storage {
+		e.Cost = new(model.Money)
+		return e
+	}
+	if c.last.input == 0 {
+		e.Task = c.request.Task()
+	}
+	if c.turn.Input != 0 {
+		input := c.event(model.EventInput)
+		input.ID, input.Task = "input-"+strconv.FormatUint(c.turn.Input, 36), e.Task
+		c.guard.Send(input, nil) // if it is lost, so is the check behind it
+	}
+	e.Call, e.Model, e.Tools = c.id, c.request.Model, c.turn.Results
+	return e
+}
+
+// ask sizes the reservation and sends the check. If the guard is away and the policy allows, it lets the call through.
+func (c *call) ask(check *model.Event) (model.Verdict, error) {
+	if check.Call != "" {
+		if !c.size() {
+			return model.Verdict{Action: model.Wait, RetryAfterMS: 100, Message: "calls in flight may use what is left of the budget"}, nil
+		}
+		check.Usage = new(c.reserved)
+	}
+	known := c.standing()
+	open := model.Verdict{Action: model.Allow, Approve: known.approve}
+	if known.failOpen && time.Now().UnixNano() < c.awayUntil.Load() {
+		return open, nil
+	}
+	v, err := c.askPatiently(check, known.failOpen)
+	switch {
+	case err == nil:
+		c.noteStanding(&v, v.Approve)
+	case !passing(err):
+	case known.failOpen:
+		c.awayUntil.Store(time.Now().Add(time.Second).UnixNano())
+		return open, nil
+	case check.Call != "" && c.outbox.unstored.Load() < mostWaiting:
+		c.release() // the check may have reserved all the same
+	}
+	return v, err
+}
+
+// askPatiently does not give up when the client leaves, since the answer says whether there is a reservation to release.
+func (c *call) askPatiently(e *model.Event, failOpen bool) (model.Verdict, error) {
+	patience := c.options.Patience
+	if failOpen {
+		patience = min(patience, 2*time.Second)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	for refusal := error(nil); ; {
+		if refusal == nil && c.outbox.behind() {
+			c.outbox.resend() // earlier spend goes first
+		}
+		v, err := c.guard.Ask(ctx, e)
+		switch {
+		case err == nil || !passing(err):
+			return v, err
+		case model.CodeOf(err) == "":
+			return v, cmp.Or(refusal, bus.ErrNoAnswer())
+		case failOpen || c.r.Context().Err() != nil:
+			return v, err
+		}
+		refusal = err
+		time.Sleep(min(resendEvery, patience/4))
+	}
+}
+
+func (c *call) standing() standing {
+	c.memory.Lock()
+	known, ok := c.memory.standing.get(c.who.Key)
+	if root, seen := c.memory.standing.get(c.family()); !ok {
+		known, ok = root, seen
+	}
+	c.memory.Unlock()
+	if !ok {
+		rules := c.options.Policy().For(model.Who{Tenant: c.who.Tenant, Agent: cmp.Or(c.who.agent, model.UnnamedAgent), Interactive: c.who.interactive})
+		known = standing{rules.FailOpen, rules.Approve}
+	}
+	known.failOpen = known.failOpen && c.outbox.unstored.Load() < mostWaiting
+	return known
+}
+
+// noteStanding keeps a held or killed session from getting away through an outage.
+func (c *call) noteStanding(v *model.Verdict, approve []string) {
+	c.memory.Lock()
+	defer c.memory.Unlock()
+	c.memory.standing.put(c.who.Key, standing{v.FailOpen && v.State == model.Running, approve})
+}
+
+// size sets reserved. A huge output limit is reserved in full only beside other calls, where the calls
+// together could overrun a cap. If that would not fit, size returns false and the call waits to go alone.
+func (c *call) size() bool {
+	m := c.memory
+	m.Lock()
+	others := m.flying[c.family()]
+	m.flying[c.family()]++
+	c.longest, _ = m.longest.get(c.family())
+	m.Unlock()
+	c.flying = true
+
+	u := estimateInput(c.request, c.turn.Bytes, c.last, mostTokens, time.Now())
+	if c.last.input == 0 && c.at.Kind == dialect.Conversation {
+		u.Input = max(u.Input, leastInput)
+	}
+	expected, most := estimateOutput(c.request, c.longest)
+	if u.Output = most; others == 0 {
+		u.Output = expected
+	}
+	c.reserved = dialect.Consistent(u)
+	return u.Output == expected || c.fits()
+}
+
+// fits reports whether reserved is well within the family's budget, or the check would settle the matter anyway.
+func (c *call) fits() bool {
+	v, err := c.askPatiently(&model.Event{Tenant: c.who.Tenant, Session: c.who.root, Agent: c.who.agent, Type: model.EventStatus}, true)
+	if err != nil || v.State != model.Running {
+		return true
+	}
+	return v.Spent+c.options.Policy().Quote(c.request.Model, &c.reserved, model.At(time.Now())).Cost <= v.Budget/5*4
+}
+
+// land takes the call out of its family's count.
+func (c *call) land() {
+	if !c.flying {
+		return
+	}
+	c.flying = false
+	m := c.memory
+	m.Lock()
+	defer m.Unlock()
+	if m.flying[c.family()]--; m.flying[c.family()] == 0 {
+		delete(m.flying, c.family())
+	}
+}
+
+// proceed acts on a verdict that lets the call through.
+func (c *call) proceed() bool {
+	v, r := &c.verdict, c.request
+	talks := c.at.Kind == dialect.Conversation
+	switch {
+	case c.r.Context().Err() != nil:
+	case v.Action == model.WrapUp && (v.Handover != "" || !talks):
+		c.refuseStopped(v)
+	case len(v.Approve) > 0 && (r.Background || !talks && r.HasTools):
+		c.refuse(http.StatusForbidden, "unmetered", "the policy has tools that need approval, and this kind of call would deliver them unseen")
+	default:
+		if talks {
+			c.annotate()
+		}
+		return true
+	}
+	if c.at.Kind != dialect.Storage {
+		c.release()
+	}
+	return false
+}
+
+func (c *call) annotate() {
+	v, r := &c.verdict, c.request
+	r.AnswerDenied(c.denied)
+	var note string
+	if v.Action == model.WrapUp || v.Action == model.Warn && v.Reason != model.ReasonHistory {
+		note = " " + v.Message
+	}
+	if v.Hint != "" {
+		note += " The operator says: " + v.Hint
+	}
+	if v.Action == model.WrapUp {
+		r.WrapUp("[reins]" + note)
+	} else if note != "" {
+		r.Warn("[reins]" + note)
+	}
+}
+
+func (c *call) refuseHeld(v *model.Verdict) {
+	c.refuse(http.StatusServiceUnavailable, "held", fmt.Sprintf("session %s is held: %s. Send the request again to go on waiting", c.who.Key, v.Message))
+}
+
+func (c *call) refuseStopped(v *model.Verdict) {
+	if v.Handover != "" && c.at.Kind == dialect.Conversation {
+		clear(c.w.Header())
+		body, contentType := c.request.Say(v.Handover)
+		c.answer(http.StatusOK, contentType, body)
+		return
+	}
+	c.refuse(http.StatusBadRequest, string(v.State), stopMessage(v))
+}
+
+func stopMessage(v *model.Verdict) string {
+	return fmt.Sprintf("session %s is %s: %s", v.Key(), v.State, v.Message)
+}

@@ -1,0 +1,135 @@
+package proxy
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/model"
+)
+
+// parkedFor is how long a reply is kept for a client that gave up waiting for an approval.
+const parkedFor = 15 * time.Minute
+
+// gate says which tools the client may not simply be given. It is nil if all of them pass.
+func (c *call) gate() func(tool string) bool {
+	switch {
+	case c.verdict.Action == model.WrapUp:
+		return func(string) bool { return true }
+	case len(c.verdict.Approve) > 0:
+		return (&model.Rules{Approve: c.verdict.Approve}).NeedsApproval
+	}
+	return nil
+}
+
+// approve waits until each gated call is allowed or has its Denial, and returns nil. Otherwise it
+// returns the verdict that ended the wait. With keepAlive, the client can be held for any time.
+func (c *call) approve(reply *dialect.Reply, keepAlive func()) *model.Verdict {
+	gated := c.gate()
+	if gated == nil || len(reply.Calls) == 0 {
+		return nil
+	}
+	if c.parked == nil {
+		c.parked = &parkedReply{call: c.id, verdict: c.verdict, decided: map[int]string{}}
+	}
+	wait := waiter{call: c}
+	defer wait.stop()
+	if keepAlive == nil {
+		wait.until = time.Now().Add(c.holdLimit())
+	}
+	tools := reply.Tools()
+	for {
+		var pending *model.Verdict
+		for i, call := range reply.Calls {
+			if _, decided := c.parked.decided[i]; !decided && gated(call.Name) {
+				if v := c.decide(i, call.Name, tools); v != nil && (pending == nil || v.Action == model.Kill) {
+					pending = v
+				}
+			}
+			call.Denial = c.parked.decided[i]
+		}
+		if pending == nil {
+			c.rememberDenied(reply)
+			return nil
+		}
+		if pending.Action == model.Kill || !wait.next(pending) {
+			return pending
+		}
+		if keepAlive != nil {
+			keepAlive()
+		}
+	}
+}
+
+// decide asks about one call, and returns the verdict if that leaves it undecided. An approval never fails open.
+func (c *call) decide(i int, name string, tools []model.Tool) *model.Verdict {
+	v := c.verdict
+	if i >= len(tools) {
+		v = model.Verdict{Action: model.Deny, Message: "one reply asked for too many tools"}
+	} else if v.Action != model.WrapUp {
+		e := c.event(model.EventTool)
+		e.ID, e.Tools = fmt.Sprintf("%s-tool%d", c.id, i), tools[i:i+1]
+		var err error
+		if v, err = c.askPatiently(e, false); err != nil && passing(err) {
+			v = model.Verdict{Action: model.Wait, RetryAfterMS: 1000, Message: "no guard answers to approve " + name}
+		} else if err != nil {
+			v = model.Verdict{Action: model.Deny, Message: err.Error()}
+		}
+	}
+	switch v.Action {
+	case model.Allow, model.Warn:
+		c.parked.decided[i] = ""
+	case model.Deny, model.WrapUp:
+		c.parked.decided[i] = fmt.Sprintf("[reins] The call to %s was not run: %s", name, v.Message)
+	default:
+		return &v
+	}
+	return nil
+}
+
+// parkedReply is an answer that has been paid for and waits for an approval. When its client
+// sends the same request again, it takes up the wait instead of calling the model twice.
+type parkedReply struct {
+	call    string
+	verdict model.Verdict
+	// decided holds a denial, or "" for an allowed call, by the call's place in the reply.
+	decided map[int]string
+	header  http.Header
+	body    []byte
+	until   time.Time
+}
+
+func (p *parkedReply) answer() *http.Response {
+	return &http.Response{StatusCode: http.StatusOK, Header: p.header, Body: io.NopCloser(bytes.NewReader(p.body))}
+}
+
+func (c *call) parkingPlace() conversation {
+	return conversation{c.who.Key, xxh3.HashSeed(c.body.Bytes(), xxh3.HashString(c.target.Path))}
+}
+
+func (c *call) park(answer *http.Response, body []byte) {
+	if len(body) > pooledBody {
+		return
+	}
+	c.parked.header, c.parked.body, c.parked.until = answer.Header, bytes.Clone(body), time.Now().Add(parkedFor)
+	place := c.parkingPlace()
+	c.memory.Lock()
+	defer c.memory.Unlock()
+	c.memory.parked.put(place, c.parked)
+}
+
+func (c *call) unpark() {
+	place := c.parkingPlace()
+	c.memory.Lock()
+	defer c.memory.Unlock()
+	parked, _ := c.memory.parked.get(place)
+	c.memory.parked.forget(place)
+	if parked != nil && time.Now().Before(parked.until) {
+		c.parked, c.id, c.verdict, c.settled = parked, parked.call, parked.verdict, true
+	}
+}

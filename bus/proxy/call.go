@@ -1,0 +1,176 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/model"
+)
+
+// call is one request on its way through the proxy.
+type call struct {
+	*Proxy
+	w  http.ResponseWriter
+	r  *http.Request
+	id string
+
+	upstream string
+	target   *url.URL
+	at       dialect.Endpoint
+	body     *requestBody
+	request  *dialect.Request
+
+	who          identity
+	conversation conversation
+	turn         dialect.Turn
+	// last is the conversation's latest measure, and longest the family's largest output.
+	last    measure
+	longest int64
+	denied  []*dialect.Call
+
+	// verdict is the one that let the call through, and reserved what it was checked for.
+	verdict  model.Verdict
+	reserved model.Usage
+	// ctx ends when the client leaves, or with a *killed as its cause.
+	ctx    context.Context
+	flying bool
+	// settled is set once the guard has been told what the call cost.
+	settled bool
+	parked  *parkedReply
+}
+
+func (c *call) serve(prefix model.Key, agent string) {
+	c.request = new(dialect.Request)
+	if c.at.Kind != dialect.Storage {
+		c.body = newRequestBody()
+		defer c.body.release()
+		if c.request = &c.body.request; !c.read() {
+			return
+		}
+	}
+	var err error
+	if c.who, err = identify(c.r, prefix, agent, c.request); err != nil {
+		c.refuseError(err)
+		return
+	}
+	c.recall()
+	defer c.land()
+	switch {
+	case c.parked != nil:
+		c.forward()
+	case !c.admit():
+	case c.at.Kind == dialect.Storage:
+		c.passThrough()
+	default:
+		c.forward()
+	}
+}
+
+func (c *call) read() bool {
+	status := http.StatusBadRequest
+	err := c.body.read(c.w, c.r)
+	if err == nil {
+		err = c.request.Read(c.at, c.body.Bytes())
+	}
+	if errors.Is(err, errTooLarge) {
+		status = http.StatusRequestEntityTooLarge
+	}
+	if err != nil {
+		c.refuse(status, "unreadable", "the request's body cannot be metered: "+err.Error())
+	}
+	return err == nil
+}
+
+// recall finds what is known of the call's conversation, and names a session for it if the request did not.
+func (c *call) recall() {
+	r, m := c.request, c.memory
+	fingerprint := r.Fingerprint()
+	if c.at.Kind == dialect.Conversation {
+		c.turn = r.Turn()
+	}
+	m.Lock()
+	held := r.Previous + r.Conversation
+	stored, found := m.stored.get(model.Key{Tenant: c.who.Tenant, Session: held})
+	switch {
+	case c.who.Session != "":
+	case found:
+		c.who = stored.who
+	case held != "":
+		c.who.Session = unnamed(xxh3.HashString(held))
+	default:
+		c.who.Session = unnamed(fingerprint)
+	}
+	if c.who.root == "" {
+		c.who.root = c.who.Session
+	}
+	c.conversation = conversation{c.who.Key, xxh3.HashStringSeed(r.Model, fingerprint)}
+	if c.last, c.denied = stored.measure, stored.denied; held == "" {
+		c.last, _ = m.measures.get(c.conversation)
+	}
+	c.longest, _ = m.longest.get(c.family())
+	mayBeParked := c.body != nil && len(m.parked.now)+len(m.parked.old) > 0
+	m.Unlock()
+	if mayBeParked {
+		c.unpark()
+	}
+}
+
+func (c *call) family() model.Key { return model.Key{Tenant: c.who.Tenant, Session: c.who.root} }
+
+// event starts an event of the call's session. Any of them may be the session's first.
+func (c *call) event(kind model.EventType) *model.Event {
+	return &model.Event{
+		Tenant: c.who.Tenant, Session: c.who.Session, Type: kind, Via: model.ViaProxy,
+		Agent: c.who.agent, Parent: c.who.parent, Interactive: c.who.interactive,
+	}
+}
+
+// refuse answers in the API's own shape. Clients retry only a 5xx.
+func (c *call) refuse(status int, code, message string) {
+	h := c.w.Header()
+	clear(h)
+	retry := status >= http.StatusInternalServerError
+	h.Set("X-Should-Retry", strconv.FormatBool(retry))
+	if status == http.StatusServiceUnavailable {
+		h.Set("Retry-After", "1")
+	}
+	c.answer(status, "application/json", c.at.API.Refusal(status, "reins_"+code, "reins: "+message))
+}
+
+func (c *call) refuseError(err error) {
+	switch code := model.CodeOf(err); {
+	case passing(err):
+		c.refuse(http.StatusServiceUnavailable, "guard_unavailable", "the guard cannot be reached, so the call was not made: "+err.Error())
+	case code == model.CodeForbidden:
+		c.refuse(http.StatusForbidden, string(code), err.Error())
+	default:
+		c.refuse(http.StatusBadRequest, string(code), err.Error())
+	}
+}
+
+func (c *call) answer(status int, contentType string, body []byte) {
+	if contentType != "" {
+		c.w.Header().Set("Content-Type", contentType)
+	}
+	c.w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	c.w.WriteHeader(status)
+	_, _ = c.w.Write(body) // a client that has left needs no answer
+}
+
+// holdLimit is how long the call's client will wait for headers, less a margin.
+func (c *call) holdLimit() time.Duration {
+	switch {
+	case c.options.Hold > 0:
+		return c.options.Hold
+	case c.at.API == dialect.Gemini{}:
+		return 45 * time.Second
+	}
+	return 240 * time.Second
+}

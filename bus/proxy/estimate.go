@@ -1,0 +1,71 @@
+package proxy
+
+import (
+	"time"
+
+	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/model"
+)
+
+const (
+	// leastInput covers what providers add to a prompt, until a call has been measured.
+	leastInput = 1024
+	// unseenHistory stands for a history that the provider holds and this proxy never saw.
+	unseenHistory = 8192
+	// usualOutput is the least that is reserved for a call that declares no limit.
+	usualOutput = 1024
+	// likelyLimit is the output limit above which agents declare the model's maximum, not what they expect.
+	likelyLimit = 8192
+	// cacheLife is the shortest time that a provider keeps a prompt.
+	cacheLife = 5 * time.Minute
+)
+
+// mostTokens bounds the tokens in a text. No token is shorter than a byte; over a long
+// stretch, prose and code take more than two, then three.
+func mostTokens(bytes int64) int64 {
+	const short, long = 4 << 10, 64 << 10
+	return min(bytes, short) + max(0, min(bytes, long)-short)/2 + max(0, bytes-long)/3
+}
+
+// likelyTokens is the usual rule of four bytes a token.
+func likelyTokens(bytes int64) int64 { return (bytes + 3) / 4 }
+
+// estimateInput counts only what is new since last, the conversation's latest measure (zero if it has none).
+func estimateInput(r *dialect.Request, turnBytes int64, last measure, tokens func(bytes int64) int64, now time.Time) model.Usage {
+	u := model.Usage{Tier: r.Tier, Input: tokens(r.TextBytes) + r.MediaTokens}
+	grown, newMedia := r.TextBytes-last.textBytes, max(0, r.MediaTokens-last.mediaTokens)
+	switch held := r.Previous != "" || r.Conversation != ""; {
+	case last.input == 0 && held:
+		u.Input += unseenHistory
+	case last.input == 0:
+	case held || grown >= 0:
+		if !held {
+			u.Input = tokens(grown) + newMedia
+		}
+		u.Input += last.input
+		if last.cached && now.Sub(last.at) < cacheLife {
+			u.Cached = last.input
+		}
+	default: // the history was trimmed
+		u.Input = int64(float64(last.input)*float64(r.TextBytes)/float64(last.textBytes)) + tokens(min(turnBytes, r.TextBytes)) + newMedia
+	}
+	if r.WritesCache {
+		u.CacheWrite = u.Input - u.Cached
+	}
+	return u
+}
+
+// estimateOutput returns the output to expect, given the family's longest so far, and the most that the request allows.
+func estimateOutput(r *dialect.Request, longest int64) (expected, most int64) {
+	switch {
+	case r.Endpoint.Kind == dialect.Embedding:
+		return 0, 0
+	case r.Limit > 0:
+		return min(r.Limit, max(likelyLimit, 2*longest)) * r.Choices, r.Limit * r.Choices
+	case r.Endpoint.Kind == dialect.Other:
+		expected = likelyLimit / 2 * r.Choices // about one large image
+	default:
+		expected = max(usualOutput, 2*longest) * r.Choices
+	}
+	return expected, expected
+}

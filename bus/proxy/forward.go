@@ -1,0 +1,207 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/model"
+)
+
+var answers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func releaseAnswer(b *bytes.Buffer) {
+	if b.Cap() <= pooledBody {
+		b.Reset()
+		answers.Put(b)
+	}
+}
+
+// forward makes the admitted call, relays its answer and settles it.
+func (c *call) forward() {
+	defer c.watchForKill()()
+	answer, err := c.send()
+	if err != nil {
+		c.fail(err, c.ctx.Err() != nil)
+		return
+	}
+	defer answer.Body.Close()
+	contentType := answer.Header.Get("Content-Type")
+	isJSON := strings.Contains(contentType, "json")
+	switch status := answer.StatusCode; {
+	case status >= http.StatusBadRequest:
+		c.release()
+		c.relay(answer)
+	case status >= http.StatusMultipleChoices:
+		c.release()
+		c.refuse(http.StatusBadGateway, "redirect", fmt.Sprintf("upstream %s answered with a redirect, which would lead round the guard. Give --upstream its new address", c.upstream))
+	case answer.Header.Get("Content-Encoding") != "" && len(c.verdict.Approve) > 0:
+		c.fail(errors.New("its answer has an encoding that was not asked for, and may hold tools that need approval"), true)
+	case strings.Contains(contentType, "event-stream") || c.request.Stream && !isJSON:
+		c.relayStream(answer, false)
+	case c.at.Array:
+		c.relayStream(answer, true)
+	case c.at.Kind != dialect.Conversation && !isJSON:
+		c.settle(new(dialect.Reply), false)
+		c.relay(answer)
+	default:
+		c.relayWhole(answer)
+	}
+}
+
+func (c *call) send() (*http.Response, error) {
+	if c.parked != nil {
+		return c.parked.answer(), nil
+	}
+	body := c.request.Body()
+	out := c.outgoing(c.ctx)
+	delete(out.Header, "Content-Encoding")
+	if len(body) > 0 {
+		out.ContentLength, out.GetBody = int64(len(body)), c.body.lend(body)
+		out.Body, _ = out.GetBody()
+	}
+	answer, err := c.transport.RoundTrip(out)
+	if err != nil || !c.request.Stream || answer.StatusCode != http.StatusBadRequest && answer.StatusCode != http.StatusUnprocessableEntity {
+		return answer, err
+	}
+	// A compatible server may not know the option that the proxy added.
+	start, _ := io.ReadAll(io.LimitReader(answer.Body, 4<<10)) // a failure shows again when the rest is read
+	if bytes.Contains(start, []byte("stream_options")) && c.request.ForgoUsage() {
+		_ = answer.Body.Close()
+		return c.send()
+	}
+	answer.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(start), answer.Body), answer.Body}
+	return answer, nil
+}
+
+// outgoing is the request to the upstream, without a body. The transport negotiates compression, so answers can be read.
+func (c *call) outgoing(ctx context.Context) *http.Request {
+	header := make(http.Header, len(c.r.Header)+1)
+	copyHeader(header, c.r.Header)
+	delete(header, "Accept-Encoding")
+	delete(header, "Expect")
+	if header["User-Agent"] == nil {
+		header["User-Agent"] = []string{""}
+	}
+	out := (&http.Request{Method: c.r.Method, URL: c.target, Header: header}).WithContext(ctx)
+	if user := c.target.User; user != nil && header["Authorization"] == nil {
+		password, _ := user.Password()
+		out.SetBasicAuth(user.Username(), password)
+	}
+	return out
+}
+
+// copyHeader leaves out what concerns only one hop, and what is meant for reins.
+func copyHeader(to, from http.Header) {
+	for name, values := range from {
+		switch name {
+		case "Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authenticate", "Proxy-Authorization",
+			"Te", "Trailer", "Transfer-Encoding", "Upgrade", "Http2-Settings", "Content-Length":
+		default:
+			if !strings.HasPrefix(name, "X-Reins-") {
+				to[name] = values
+			}
+		}
+	}
+}
+
+// fail ends a call that brought no answer. worked says that the provider may have done, and billed, the work.
+func (c *call) fail(err error, worked bool) {
+	if worked {
+		c.settle(new(dialect.Reply), true)
+	} else {
+		c.release()
+	}
+	if v := c.kill(); v != nil {
+		c.refuseStopped(v)
+		return
+	}
+	c.refuseUpstream(err)
+}
+
+// refuseUpstream may quote the transport's error, which names a host at most: only an http.Client adds the URL.
+func (c *call) refuseUpstream(err error) {
+	c.refuse(http.StatusBadGateway, "upstream", fmt.Sprintf("upstream %s failed: %v", c.upstream, err))
+}
+
+// relay passes on an answer unread.
+func (c *call) relay(answer *http.Response) {
+	copyHeader(c.w.Header(), answer.Header)
+	if length := answer.Header["Content-Length"]; length != nil {
+		c.w.Header()["Content-Length"] = length
+	}
+	c.w.WriteHeader(answer.StatusCode)
+	if _, err := io.Copy(flushing{c.w}, answer.Body); err != nil {
+		panic(http.ErrAbortHandler) // the client must see that the answer was cut
+	}
+}
+
+type flushing struct{ http.ResponseWriter }
+
+func (w flushing) Write(data []byte) (int, error) {
+	n, err := w.ResponseWriter.Write(data)
+	if err == nil {
+		err = http.NewResponseController(w.ResponseWriter).Flush()
+	}
+	return n, err
+}
+
+// relayWhole settles before it answers, so that the client's next check finds this step counted.
+func (c *call) relayWhole(answer *http.Response) {
+	buffer := answers.Get().(*bytes.Buffer)
+	defer releaseAnswer(buffer)
+	if err := readAll(buffer, answer.Body, answer.ContentLength); err != nil {
+		c.fail(err, true)
+		return
+	}
+	body := buffer.Bytes()
+	reply := dialect.ReadReply(c.at, body)
+	c.settle(reply, false)
+	if v := c.approve(reply, nil); v != nil {
+		c.park(answer, body)
+		if v.Action == model.Kill {
+			c.refuseStopped(v)
+		} else {
+			c.refuseHeld(v)
+		}
+		return
+	}
+	copyHeader(c.w.Header(), answer.Header)
+	c.answer(answer.StatusCode, "", reply.Withhold(c.at.API, body))
+}
+
+// passThrough forwards a request that calls no model.
+func (c *call) passThrough() {
+	out := c.outgoing(c.r.Context())
+	if out.ContentLength = c.r.ContentLength; out.ContentLength != 0 {
+		_ = http.NewResponseController(c.w).EnableFullDuplex() // HTTP/2 always is
+		out.Body = c.r.Body
+	}
+	answer, err := c.transport.RoundTrip(out)
+	if err != nil {
+		c.refuseUpstream(err)
+		return
+	}
+	defer answer.Body.Close()
+	if c.at.Kind != dialect.Retrieval || answer.StatusCode != http.StatusOK || !strings.Contains(answer.Header.Get("Content-Type"), "json") {
+		c.relay(answer)
+		return
+	}
+	var body bytes.Buffer
+	if err := readAll(&body, answer.Body, answer.ContentLength); err != nil {
+		c.refuseUpstream(err)
+		return
+	}
+	c.settleBackground(dialect.ReadReply(c.at, body.Bytes()))
+	copyHeader(c.w.Header(), answer.Header)
+	c.answer(answer.StatusCode, "", body.Bytes())
+}

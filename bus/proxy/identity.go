@@ -1,0 +1,130 @@
+package proxy
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/reins-guard/reins/bus"
+	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/model"
+)
+
+// Prefix is the start of a path that names a session, for a client that can set only its base URL.
+func Prefix(key model.Key, agent string) (prefix string) {
+	for _, part := range [...][2]string{{"/t/", key.Tenant}, {"/a/", agent}, {"/s/", key.Session}} {
+		if part[1] != "" {
+			prefix += part[0] + bus.Escape(part[1])
+		}
+	}
+	return prefix
+}
+
+// CutPrefix reads what Prefix wrote from an escaped path.
+func CutPrefix(path string) (key model.Key, agent, rest string) {
+	for len(path) > 3 && path[0] == '/' && path[2] == '/' {
+		escaped, after, _ := strings.Cut(path[3:], "/")
+		name, err := url.PathUnescape(escaped)
+		switch {
+		case err != nil || name == "":
+			return key, agent, path
+		case path[1] == 't':
+			key.Tenant = name
+		case path[1] == 'a':
+			agent = name
+		case path[1] == 's':
+			key.Session = name
+		default:
+			return key, agent, path
+		}
+		path = "/" + strings.TrimLeft(after, "/")
+	}
+	return key, agent, path
+}
+
+// identity is whom a call is charged to.
+type identity struct {
+	model.Key
+	agent, parent string
+	interactive   bool
+	// root is the session whose budget its family shares, as far as the request tells.
+	root string
+}
+
+// identify applies, in order: the path's prefix, X-Reins-Session, and what known agents send.
+// A session that a later source names becomes a child, so it cannot leave the budget of an earlier one.
+// It leaves Session empty where nothing names one.
+func identify(r *http.Request, prefix model.Key, agent string, body *dialect.Request) (identity, error) {
+	h := r.Header
+	bound, claimed := bus.BoundTenant(r.Context()), cmp.Or(prefix.Tenant, h.Get("X-Reins-Tenant"))
+	if bound != "" && claimed != "" && claimed != bound {
+		return identity{}, model.Refuse(model.CodeForbidden, "the token is for tenant %q, not %.80q", bound, claimed)
+	}
+	known := recogniseAgent(h, body)
+	who := identity{
+		Key:    model.Key{Tenant: cmp.Or(bound, claimed, model.DefaultTenant), Session: cmp.Or(h.Get("X-Reins-Session"), prefix.Session)},
+		agent:  cmp.Or(h.Get("X-Reins-Agent"), agent, known.agent),
+		parent: h.Get("X-Reins-Parent"),
+	}
+	if outer := prefix.Session; outer != "" && who.Session != outer {
+		if who.parent == outer {
+			who.parent = ""
+		}
+		who.Session, who.parent, who.root = child(outer, who.Session), child(outer, who.parent), outer
+	}
+	if who.Session == "" {
+		who.Session, who.interactive = child("", known.session), known.agent != ""
+	}
+	who.root = cmp.Or(who.root, who.parent, who.Session)
+	if known.subagent != "" && who.Session != "" {
+		who.Session, who.parent = child(who.Session, known.subagent), child(who.Session, known.parent)
+	}
+	return who, nil
+}
+
+// child names a session under another, within the bounds of a name.
+func child(parent, name string) string {
+	if parent != "" {
+		name = model.ClaudeSession(parent, name)
+	}
+	if name != dialect.Name(name) {
+		return fmt.Sprintf("%.40s-%016x", dialect.Name(name), xxh3.HashString(name))
+	}
+	return name
+}
+
+type knownAgent struct {
+	agent, session string
+	// parent is empty for a subagent of the session itself.
+	subagent, parent string
+}
+
+func recogniseAgent(h http.Header, body *dialect.Request) knownAgent {
+	if session := h.Get("X-Claude-Code-Session-Id"); session != "" {
+		return knownAgent{model.ClaudeAgent, session, h.Get("X-Claude-Code-Agent-Id"), h.Get("X-Claude-Code-Parent-Agent-Id")}
+	}
+	k := knownAgent{session: cmp.Or(h.Get("Session-Id"), h.Get("Session_id"), h.Get("X-Litellm-Session-Id"),
+		h.Get("Helicone-Session-Id"), body.Session, h.Get("X-Litellm-Trace-Id"))}
+	if strings.HasPrefix(h.Get("Originator"), "codex") {
+		k.agent = "codex"
+	}
+	thread, parent := cmp.Or(h.Get("Thread-Id"), h.Get("Thread_id"), body.Thread), h.Get("X-Codex-Parent-Thread-Id")
+	switch {
+	case parent != "" && (thread == "" || thread == k.session): // older releases give each subagent a session of its own
+		k.session, k.subagent = parent, k.session
+	case k.session == "":
+		k.session = thread
+	case thread != k.session:
+		if k.subagent = thread; parent != k.session {
+			k.parent = parent
+		}
+	}
+	return k
+}
+
+// unnamed is the session of a conversation that names none.
+func unnamed(fingerprint uint64) string { return fmt.Sprintf("auto-%012x", fingerprint>>16) }

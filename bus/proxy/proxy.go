@@ -1,0 +1,105 @@
+// Package proxy guards unmodified agents by standing between them and their model provider.
+// It is a client of the bus like any agent: one check before each call, one step after it.
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/reins-guard/reins/bus"
+	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/model"
+)
+
+// Options configures a Proxy.
+type Options struct {
+	// Upstreams has no default: with none, nothing can be reached.
+	Upstreams Upstreams
+	// Policy, if set, returns the policy as last known here. It says who may go on while no guard answers.
+	Policy func() *model.Policy
+	// Hold is how long a request waits for a person before its client is told to send it again.
+	// The default stays inside the clients' own timeouts.
+	Hold time.Duration
+	// Patience is how long a request waits for a guard that is away. The default outlasts a takeover.
+	Patience time.Duration
+	Log      *slog.Logger
+}
+
+// Proxy is an http.Handler for /[t/TENANT/][a/AGENT/][s/SESSION/]UPSTREAM/....
+type Proxy struct {
+	guard     bus.Guard
+	options   Options
+	transport *http.Transport
+	outbox    outbox
+	memory    *memory
+
+	id     string
+	serial atomic.Uint64
+	active atomic.Int64
+	// awayUntil spares calls that may fail open from each waiting for a guard that has just failed to answer.
+	awayUntil atomic.Int64
+	draining  chan struct{}
+	drain     func()
+}
+
+// New returns a proxy that reports to guard.
+func New(guard bus.Guard, o Options) *Proxy {
+	o.Log, o.Patience = cmp.Or(o.Log, slog.New(slog.DiscardHandler)), cmp.Or(o.Patience, 7*time.Second)
+	if o.Policy == nil {
+		o.Policy = sync.OnceValue(model.DefaultPolicy)
+	}
+	p := &Proxy{
+		guard: guard, options: o, outbox: outbox{guard: guard, log: o.Log}, memory: newMemory(),
+		id: rand.Text()[:10] + "-", draining: make(chan struct{}),
+		transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+			ForceAttemptHTTP2: true, TLSHandshakeTimeout: 15 * time.Second, HTTP2: &http.HTTP2Config{SendPingTimeout: time.Minute},
+			MaxIdleConnsPerHost: 1024, IdleConnTimeout: time.Minute, WriteBufferSize: smallBody + 4<<10,
+		},
+	}
+	p.drain = sync.OnceFunc(func() { close(p.draining) })
+	return p
+}
+
+// Drain tells held requests to try again, so that they do not delay a shutdown. Calls in flight go on.
+func (p *Proxy) Drain() { p.drain() }
+
+// Shutdown drains, waits for the calls in flight and then for the guard to store what they spent.
+func (p *Proxy) Shutdown(ctx context.Context) error {
+	p.drain()
+	await(ctx, func() bool { return p.active.Load() == 0 })
+	p.transport.CloseIdleConnections()
+	return p.outbox.close(ctx)
+}
+
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	p.active.Add(1)
+	defer p.active.Add(-1)
+	prefix, agent, rest := CutPrefix(r.URL.EscapedPath())
+	c := &call{Proxy: p, w: w, r: r, id: p.id + strconv.FormatUint(p.serial.Add(1), 36)}
+	c.at = dialect.Recognise(r.Method, rest, r.URL.RawQuery, r.Header)
+	var err error
+	c.upstream, c.target, err = p.options.Upstreams.resolve(rest, r.URL.RawQuery)
+	switch {
+	case err != nil:
+		c.refuse(http.StatusNotFound, "no_upstream", err.Error())
+	case r.Header.Get("Upgrade") != "" && r.Header.Get("Upgrade") != "h2c":
+		// On this status Codex falls back to HTTP.
+		c.refuse(http.StatusUpgradeRequired, "unmetered", "a WebSocket cannot be metered. Make the call over HTTP")
+	case c.at.Kind == dialect.Deferred:
+		c.refuse(http.StatusForbidden, "unmetered", "this endpoint starts work whose cost the proxy never sees, so no cap or kill would hold. Call the provider directly for it")
+	case c.at.Kind == dialect.Free || c.at.Kind == dialect.Retrieval:
+		c.who, _ = identify(r, prefix, agent, new(dialect.Request)) // without a tenant it finds no stored response
+		c.passThrough()
+	default:
+		c.serve(prefix, agent)
+	}
+}

@@ -1,0 +1,122 @@
+package rawjson
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Bounds on a Document, far above any real request, which keep its index small.
+const (
+	MaxMembers = 1 << 10
+	MaxItems   = 1 << 20
+)
+
+// ErrMalformed is returned for a text that is not one whole JSON object.
+var ErrMalformed = errors.New("it is not a JSON object")
+
+// Document is a large object, indexed in one pass. It may be scanned again to reuse its memory.
+type Document struct {
+	// Items are those of the list named in Scan, as they were then.
+	Items []Value
+
+	text    Value
+	members []member
+	edited  bool
+}
+
+type member struct{ key, value Value }
+
+// Scan indexes the members of text and the items of the member called list.
+// If long is not nil, it is shown every long nested string with the string before it, usually its key.
+func (d *Document) Scan(text []byte, list string, long func(key, text Value)) error {
+	*d = Document{text: text, members: d.members[:0], Items: d.Items[:0]}
+	start := skipSpace(text, 0)
+	if !Value(text[start:]).IsObject() {
+		return ErrMalformed
+	}
+	end := walk(text, start, func(key Value, start int) int {
+		var end int
+		if text[start] == '[' && key.Is(list) {
+			end = d.scanList(start, long)
+		} else {
+			end = skip(text, start, long)
+		}
+		if end == broken || len(d.members) > MaxMembers {
+			return broken
+		}
+		d.members = append(d.members, member{key, text[start:end]})
+		return end
+	})
+	switch {
+	case len(d.members) > MaxMembers:
+		return fmt.Errorf("it has more than %d fields", MaxMembers)
+	case len(d.Items) > MaxItems:
+		return fmt.Errorf("its %s has more than %d entries", list, MaxItems)
+	case end == broken || skipSpace(text, end) != len(text):
+		return ErrMalformed
+	}
+	return nil
+}
+
+func (d *Document) scanList(start int, long func(key, text Value)) int {
+	d.Items = d.Items[:0]
+	return walk(d.text, start, func(_ Value, start int) int {
+		end := skip(d.text, start, long)
+		if end == broken || len(d.Items) > MaxItems {
+			return broken
+		}
+		d.Items = append(d.Items, d.text[start:end])
+		return end
+	})
+}
+
+// find prefers the last of equal names, as the providers' decoders do.
+func (d *Document) find(name string) int {
+	for i, m := range slices.Backward(d.members) {
+		if len(m.key) >= len(name)+2 && m.key.Is(name) {
+			return i
+		}
+	}
+	return -1
+}
+
+// Get returns a member.
+func (d *Document) Get(name string) Value {
+	if i := d.find(name); i >= 0 {
+		return d.members[i].value
+	}
+	return nil
+}
+
+// Set replaces or adds a member, or removes it if value is nil.
+func (d *Document) Set(name string, value Value) {
+	d.edited = true
+	switch i := d.find(name); {
+	case value == nil:
+		d.members = slices.DeleteFunc(d.members, func(m member) bool { return m.key.Is(name) })
+	case i >= 0:
+		d.members[i].value = value
+	default:
+		d.members = append(d.members, member{Quote(name), value})
+	}
+}
+
+// Bytes returns the text as it was scanned or, after Set, a copy with the other members' bytes and order intact.
+func (d *Document) Bytes() []byte {
+	if !d.edited {
+		return d.text
+	}
+	size := 2
+	for _, m := range d.members {
+		size += len(m.key) + len(m.value) + 2
+	}
+	text := append(make([]byte, 0, size), '{')
+	for i, m := range d.members {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = append(append(append(text, m.key...), ':'), m.value...)
+	}
+	return append(text, '}')
+}

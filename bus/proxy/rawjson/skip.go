@@ -1,0 +1,131 @@
+// Package rawjson finds and edits values in JSON without decoding or validating it.
+//
+// A request is mostly long strings that the proxy has no use for. They are skipped with
+// bytes.IndexByte, several times faster than a general scanner steps through them.
+package rawjson
+
+import "bytes"
+
+// broken is the position after something that never ends.
+const broken = -1
+
+// longString is the length from which a string is shown to the caller of skip.
+const longString = 512
+
+func skipSpace(b []byte, i int) int {
+	for i < len(b) && b[i] <= ' ' {
+		i++
+	}
+	return i
+}
+
+// skipString returns the position after the string that opens at i.
+func skipString(b []byte, i int) int {
+	for i++; ; i++ {
+		n := bytes.IndexByte(b[i:], '"')
+		if n < 0 {
+			return broken
+		}
+		i += n
+		escapes := 0
+		for b[i-1-escapes] == '\\' {
+			escapes++
+		}
+		if escapes%2 == 0 {
+			return i + 1
+		}
+	}
+}
+
+// skip returns the position after the value that starts at i. If long is not nil,
+// it is shown every long string inside the value, with the string before it.
+func skip(b []byte, i int, long func(key, text Value)) int {
+	if i >= len(b) {
+		return broken
+	}
+	switch b[i] {
+	case '"':
+		return skipString(b, i)
+	case '{', '[':
+		return skipNested(b, i, long)
+	}
+	start := i
+	for i < len(b) && b[i] > ' ' && b[i] != ',' && b[i] != '}' && b[i] != ']' {
+		i++
+	}
+	if i == start {
+		return broken
+	}
+	return i
+}
+
+func skipNested(b []byte, i int, long func(key, text Value)) int {
+	var key Value
+	for depth := 0; i < len(b); i++ {
+		switch b[i] {
+		case '"':
+			end := skipString(b, i)
+			if end == broken {
+				return broken
+			}
+			if end-i >= longString && long != nil {
+				long(key, b[i:end])
+			}
+			key, i = b[i:end], end-1
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return broken
+}
+
+// walk visits the entries of the object or array that opens at i, and returns the position after it.
+// visit gets an entry's key (nil in an array) and the start of its value, and returns the value's end.
+func walk(b []byte, i int, visit func(key Value, start int) int) int {
+	closer := b[i] + 2 // in ASCII, '{'+2 is '}' and '['+2 is ']'
+	if i = skipSpace(b, i+1); i < len(b) && b[i] == closer {
+		return i + 1
+	}
+	for i < len(b) {
+		var key Value
+		if closer == '}' {
+			if key, i = readKey(b, i); i == broken {
+				return broken
+			}
+		}
+		if i = visit(key, i); i == broken {
+			return broken
+		}
+		switch i = skipSpace(b, i); {
+		case i < len(b) && b[i] == closer:
+			return i + 1
+		case i == len(b) || b[i] != ',':
+			return broken
+		}
+		i = skipSpace(b, i+1)
+	}
+	return broken
+}
+
+// readKey returns the key at i and the start of its value.
+func readKey(b []byte, i int) (Value, int) {
+	if b[i] != '"' {
+		return nil, broken
+	}
+	end := skipString(b, i)
+	if end == broken {
+		return nil, broken
+	}
+	colon := skipSpace(b, end)
+	if colon == len(b) || b[colon] != ':' {
+		return nil, broken
+	}
+	if start := skipSpace(b, colon+1); start < len(b) {
+		return b[i:end], start
+	}
+	return nil, broken
+}

@@ -1,0 +1,141 @@
+package proxy
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/model"
+)
+
+func (c *call) step(call string) *model.Event {
+	e := c.event(model.EventStep)
+	e.ID, e.Call = call, call
+	return e
+}
+
+// release settles a call that cost nothing.
+func (c *call) release() {
+	if !c.settled {
+		c.settled = true
+		e := c.step(c.id)
+		e.Failed = true
+		c.outbox.post(e)
+		c.land()
+	}
+}
+
+// settle reports the call, once. cut says that its answer did not arrive whole.
+func (c *call) settle(reply *dialect.Reply, cut bool) {
+	if reply.Failed && !reply.Metered && reply.Written == 0 {
+		c.release()
+	}
+	if c.settled {
+		return
+	}
+	c.settled = true
+	for i, advisor := range reply.Advisors {
+		e := c.step(c.id + "-advisor" + strconv.Itoa(i))
+		e.Model, e.Usage = advisor.Model, new(dialect.Consistent(advisor.Usage))
+		c.outbox.post(e)
+	}
+	e := c.step(c.id)
+	e.Model, e.Text, e.Estimated = cmp.Or(reply.Model, c.request.Model), reply.Text(), !reply.Metered
+	if e.Usage = new(dialect.Consistent(reply.Usage)); e.Estimated {
+		e.Usage = new(dialect.Consistent(c.guess(reply, cut)))
+	}
+	if !cut {
+		e.Tools = reply.Tools()
+	}
+	c.remember(reply, *e.Usage)
+	c.outbox.post(e)
+	c.land()
+}
+
+// guess is the likely usage of a call that the provider did not meter to its end.
+func (c *call) guess(reply *dialect.Reply, cut bool) model.Usage {
+	u := reply.Usage
+	if u.Input == 0 {
+		u = estimateInput(c.request, c.turn.Bytes, c.last, likelyTokens, time.Now())
+	}
+	u.Output = max(reply.Usage.Output, likelyTokens(reply.Written))
+	switch {
+	case c.request.Background || c.at.Kind == dialect.Other: // the work goes on, or is done, out of sight
+		u.Output = max(u.Output, c.reserved.Output)
+	case cut && !c.request.Stream:
+		u.Output = min(c.reserved.Output, cmp.Or(c.longest, usualOutput))
+	}
+	return u
+}
+
+func (c *call) remember(reply *dialect.Reply, u model.Usage) {
+	m, r := c.memory, c.request
+	taken := measure{r.TextBytes, r.MediaTokens, u.Input, u.Cached+u.CacheWrite > 0, time.Now()}
+	m.Lock()
+	defer m.Unlock()
+	if longest, _ := m.longest.get(c.family()); u.Output/r.Choices > longest && reply.Metered {
+		m.longest.put(c.family(), u.Output/r.Choices)
+	}
+	if reply.Metered && c.at.Kind == dialect.Conversation {
+		// What a search fed to the model is not in the next request.
+		if u.WebSearches > 0 {
+			taken.input = min(taken.input, c.reserved.Input)
+		}
+		m.measures.put(c.conversation, taken)
+	}
+	taken.input += u.Output
+	stored := storedResponse{who: c.who, measure: taken}
+	if r.Background && !reply.Metered {
+		stored.unpaid = c.id
+	}
+	for _, key := range c.storedKeys(reply) {
+		m.stored.put(key, stored)
+	}
+}
+
+// storedKeys are the ids by which a later request may continue from this reply.
+func (c *call) storedKeys(reply *dialect.Reply) (keys []model.Key) {
+	for _, id := range [...]string{reply.ID, c.request.Conversation} {
+		if id != "" && len(id) <= model.MaxName {
+			keys = append(keys, model.Key{Tenant: c.who.Tenant, Session: id})
+		}
+	}
+	return keys
+}
+
+// rememberDenied keeps the denied calls of a reply that the provider has stored, to answer them in the next request.
+func (c *call) rememberDenied(reply *dialect.Reply) {
+	if !slices.ContainsFunc(reply.Calls, func(call *dialect.Call) bool { return call.Denial != "" }) {
+		return
+	}
+	c.memory.Lock()
+	defer c.memory.Unlock()
+	for _, key := range c.storedKeys(reply) {
+		if stored, ok := c.memory.stored.get(key); ok {
+			stored.denied = reply.Calls
+			c.memory.stored.put(key, stored)
+		}
+	}
+}
+
+// settleBackground replaces a background call's estimate, once a poll has brought its usage.
+func (c *call) settleBackground(reply *dialect.Reply) {
+	key := model.Key{Tenant: c.who.Tenant, Session: reply.ID}
+	c.memory.Lock()
+	stored, _ := c.memory.stored.get(key)
+	unpaid := stored.unpaid
+	if unpaid != "" && reply.Metered {
+		stored.unpaid, stored.measure.input = "", int64(reply.Usage.Tokens())
+		c.memory.stored.put(key, stored)
+	}
+	c.memory.Unlock()
+	if unpaid != "" && reply.Metered {
+		c.who = stored.who
+		e := c.step(unpaid)
+		e.ID, e.Model, e.Usage = unpaid+"-polled", reply.Model, new(dialect.Consistent(reply.Usage))
+		e.Text, e.Tools = reply.Text(), reply.Tools()
+		c.outbox.post(e)
+	}
+}

@@ -1,0 +1,76 @@
+package proxy
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/model"
+)
+
+// keepAliveEvery is far inside every client's limit on silence.
+const keepAliveEvery = 10 * time.Second
+
+type streamBuffers struct{ in, out [16 << 10]byte }
+
+var streams = sync.Pool{New: func() any { return new(streamBuffers) }}
+
+// relayStream passes on each event as soon as it is whole.
+func (c *call) relayStream(answer *http.Response, array bool) {
+	buffers := streams.Get().(*streamBuffers)
+	defer streams.Put(buffers)
+	stream := dialect.NewStream(c.request, array, c.gate())
+	client, out := flushing{c.w}, buffers.out[:0]
+	copyHeader(c.w.Header(), answer.Header)
+	c.w.WriteHeader(answer.StatusCode)
+	_, err := client.Write(nil)
+
+	var recorded []byte // for a client that gives up on an approval and asks again
+	for err == nil && !(stream.Closed && stream.Holding()) {
+		var n int
+		n, err = answer.Body.Read(buffers.in[:])
+		if len(c.verdict.Approve) > 0 || stream.Holding() {
+			recorded = append(recorded, buffers.in[:n]...)
+		}
+		if out = stream.Feed(out[:0], buffers.in[:n]); err == io.EOF {
+			out = stream.End(out)
+		} else if max(stream.Unfinished(), len(recorded)) > maxBody {
+			err = errTooLarge
+		}
+		if stream.Closed || err == io.EOF {
+			c.settle(&stream.Reply, false) // before the client can see the end, and check its next call
+		}
+		if len(out) > 0 {
+			if _, gone := client.Write(out); gone != nil && err == nil {
+				err = gone
+			}
+		}
+	}
+	c.settle(&stream.Reply, true)
+
+	v, whole := c.kill(), stream.Closed || errors.Is(err, io.EOF)
+	switch {
+	case whole && !stream.Holding():
+		return
+	case whole:
+		spoke := time.Now()
+		v = c.approve(&stream.Reply, func() {
+			if time.Since(spoke) >= min(keepAliveEvery, c.holdLimit()) {
+				spoke = time.Now()
+				_, _ = client.Write(stream.KeepAlive(out[:0])) // a client that has left ends the wait
+			}
+		})
+		if v == nil {
+			_, _ = client.Write(stream.Release(out[:0]))
+			return
+		}
+		c.park(answer, recorded)
+	}
+	if v == nil || v.Action != model.Kill {
+		panic(http.ErrAbortHandler) // the client must see that the stream was cut, and may try again
+	}
+	_, _ = client.Write(stream.Abort(out[:0], "reins_"+string(v.State), "reins: "+stopMessage(v)))
+}
