@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/reins-guard/reins/bus"
 	"github.com/reins-guard/reins/bus/hook"
+	"github.com/reins-guard/reins/bus/proxy"
 	"github.com/reins-guard/reins/guard/policyfile"
 	"github.com/reins-guard/reins/model"
 )
@@ -63,13 +65,9 @@ the policy says fail_open. --settings prints what to merge into ~/.claude/settin
 		if stdin, ok := cmd.InOrStdin().(*os.File); *settings || ok && term.IsTerminal(int(stdin.Fd())) {
 			return printHookSettings(cmd, &claude)
 		}
-		claude.Tenant = cmp.Or(claude.Tenant, conn.Tenant(), model.DefaultTenant)
-		followProxy(&claude.Identity)
+		followProxy(&claude.Identity, &conn)
 		if policyFile != "" {
 			claude.Policy = func() (*model.Policy, error) { return policyfile.Load(policyFile, "") }
-		}
-		if outer, inside := enclosingRun(&conn); inside {
-			claude.Identity = hook.Identity{Tenant: outer.Tenant, Agent: outer.Agent, Session: outer.Session}
 		}
 		claude.Folder = filepath.Join(conn.Folder(), "hooks")
 		claude.Address = addressFlags(cmd)
@@ -99,15 +97,26 @@ the policy says fail_open. --settings prints what to merge into ~/.claude/settin
 }
 
 // followProxy takes the names that Claude Code's environment gives the proxy, so that both report to one session.
-func followProxy(who *hook.Identity) {
+func followProxy(who *hook.Identity, conn *connection) {
+	var prefix model.Key
+	var agent string
+	if outer, inside := enclosingRun(conn); inside {
+		prefix, agent = outer.Key, outer.Agent
+	} else if base, err := url.Parse(os.Getenv("ANTHROPIC_BASE_URL")); err == nil {
+		prefix, agent, _ = proxy.CutPrefix(base.EscapedPath())
+	}
 	headers := http.Header{}
 	for line := range strings.Lines(os.Getenv("ANTHROPIC_CUSTOM_HEADERS")) {
 		if name, value, ok := strings.Cut(line, ":"); ok {
 			headers.Set(strings.TrimSpace(name), strings.TrimSpace(value))
 		}
 	}
-	who.Session = headers.Get("X-Reins-Session")
-	who.Tenant, who.Agent = cmp.Or(headers.Get("X-Reins-Tenant"), who.Tenant), cmp.Or(headers.Get("X-Reins-Agent"), who.Agent)
+	who.Tenant = cmp.Or(prefix.Tenant, headers.Get("X-Reins-Tenant"), who.Tenant, conn.Tenant(), model.DefaultTenant)
+	who.Agent = cmp.Or(headers.Get("X-Reins-Agent"), agent, who.Agent)
+	who.Session, who.Parent = cmp.Or(headers.Get("X-Reins-Session"), prefix.Session), headers.Get("X-Reins-Parent")
+	if prefix.Session != "" && who.Session != prefix.Session {
+		who.Session, who.Parent = model.ClaudeSession(prefix.Session, who.Session), prefix.Session
+	}
 }
 
 func printHookSettings(cmd *cobra.Command, claude *hook.Claude) error {

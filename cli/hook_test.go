@@ -44,4 +44,9 @@ func TestHookTakesTheNamesThatTheProxyGets(t *testing.T) {
 		t.Errorf("exit code %d, %s%s", code, stdout, stderr)
 	}
 	d.runs("show", "acme/named")
+	t.Setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:1/s/outer/anthropic")
+	piped(t, preToolUse, d.line([]string{"hook", "claude"})...)
+	if parent := gjson.Get(d.runs("ls", "--json"), `..#(session=="outer:named").parent`).Str; parent != "outer" {
+		t.Errorf("its parent is %q", parent)
+	}
 }

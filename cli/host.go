@@ -142,7 +142,7 @@ func startHost(ctx context.Context, o hostOptions) (_ *host, err error) {
 	meter := h.startProxy(upstreams)
 	handler := &httpapi.Handler{Guard: h.guard, Proxy: meter, Door: door, Health: h.guard.Health, Metrics: h.startAlerts(webhooks)}
 	if server != nil {
-		err = server.Announce(h.httpURL) // before /healthz can say that all is ready
+		err = server.Announce(h.httpURL, publicUpstreams(upstreams)) // before /healthz can say that all is ready
 	}
 	if listener != nil {
 		h.serveHTTP(listener, handler, o.drain)

@@ -60,8 +60,8 @@ func forgetAddresses(folder string) {
 }
 
 // Announce tells clients that know only the data folder where to connect. Call it once the guard is deciding.
-func (s *Server) Announce(httpURL string) error {
-	at := bus.Addresses{NATS: s.url, HTTP: httpURL, PID: os.Getpid()}
+func (s *Server) Announce(httpURL string, upstreams map[string]string) error {
+	at := bus.Addresses{NATS: s.url, HTTP: httpURL, PID: os.Getpid(), Upstreams: upstreams}
 	if s.tls != nil {
 		at.Certificate = bus.Fingerprint(s.tls.Certificates[0].Certificate[0])
 	}

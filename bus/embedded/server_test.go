@@ -25,7 +25,7 @@ func started(t *testing.T, secure *tls.Config) *embedded.Server {
 		t.Fatal(err)
 	}
 	t.Cleanup(s.Close)
-	if err := s.Announce(""); err != nil {
+	if err := s.Announce("", nil); err != nil {
 		t.Fatal(err)
 	}
 	return s

@@ -20,7 +20,7 @@ import (
 type Identity struct {
 	Tenant, Agent string
 	// Session, if set, is used instead of Claude Code's own id, and is ended by whoever named it.
-	Session string
+	Session, Parent string
 }
 
 // Claude answers Claude Code's hooks.
@@ -117,6 +117,9 @@ func (h *handler) question() *model.Event {
 	case preTool:
 		e := h.event(model.EventTool)
 		e.Tools = []model.Tool{{ID: in.ID, Name: in.Name, Args: in.Input}}
+		if in.ID != "" {
+			e.ID = "tool:" + in.ID // as the proxy names it, so that nobody approves one call twice
+		}
 		return e
 	case sessionStart:
 		if in.Source != "compact" {
@@ -141,7 +144,7 @@ func (h *handler) ends() bool {
 func (h *handler) owns() bool { return h.Session == "" || h.in.Subagent != "" }
 
 func (h *handler) who() Identity {
-	return Identity{h.Tenant, h.Agent, cmp.Or(h.Session, h.in.Session)}
+	return Identity{h.Tenant, h.Agent, cmp.Or(h.Session, h.in.Session), h.Parent}
 }
 
 func (h *handler) event(kind model.EventType) *model.Event {
@@ -155,7 +158,7 @@ func (h *handler) event(kind model.EventType) *model.Event {
 
 func (who Identity) sign(e *model.Event, subagent string) {
 	e.Tenant, e.Agent, e.Via, e.Interactive, e.Time = who.Tenant, who.Agent, model.ViaHook, true, 0
-	if e.Session = model.ClaudeSession(who.Session, subagent); subagent != "" {
+	if e.Session, e.Parent = model.ClaudeSession(who.Session, subagent), who.Parent; subagent != "" {
 		e.Parent = who.Session
 	}
 }

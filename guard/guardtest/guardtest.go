@@ -65,7 +65,7 @@ func (s *Stack) Restart() {
 	s.must(err)
 	s.Service, err = service.Start(context.Background(), service.Options{NATS: s.server.Config(bus.RoleGuard), Sole: true, Policy: s.policy})
 	s.must(err)
-	s.must(s.server.Announce(""))
+	s.must(s.server.Announce("", nil))
 	s.URL = s.server.URL()
 }
 

@@ -29,7 +29,7 @@ func write(t testing.TB, dir, name, content string) string {
 func zipped(content string) string {
 	var out bytes.Buffer
 	w := gzip.NewWriter(&out)
-	w.Write([]byte(content))
+	_, _ = w.Write([]byte(content))
 	w.Close()
 	return out.String()
 }

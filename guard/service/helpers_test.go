@@ -125,7 +125,7 @@ func startEmbedded(t testing.TB, folder string, o service.Options) *rig {
 	t.Helper()
 	server := must(embedded.Start(embedded.Options{Data: cmp.Or(folder, t.TempDir()), Listen: "127.0.0.1:0"}))(t)
 	t.Cleanup(server.Close)
-	check(t, server.Announce(""))
+	check(t, server.Announce("", nil))
 	o.NATS, o.Sole = server.Config(bus.RoleGuard), true
 	return start(t, o, bus.Config{Data: o.NATS.Data}, bus.Config{Data: o.NATS.Data})
 }
