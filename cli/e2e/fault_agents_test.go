@@ -146,12 +146,14 @@ func (l *ledger) publishing(name string, cfg bus.Config) {
 	conn, err := cfg.Connect(bus.RoleAgent)
 	must(l.t, err)
 	l.t.Cleanup(conn.Close)
+	roamer := &bus.Roamer{Conn: conn, After: 5 * time.Second} // a plain client would stay on a node that is cut off
 	l.agent(name, func(a *account, answered func()) error {
 		var sent model.Money
 		var heard atomic.Int64
 		a.settle = func(row *model.Summary) error { return onceEach(row, sent, model.Money(heard.Load())) }
 		sub, err := conn.Subscribe(bus.VerdictSubject(a.key), func(m *nats.Msg) {
 			if v, err := readVerdict(m.Data); err == nil {
+				roamer.Served()
 				heard.Or(int64(v.Spent))
 				answered()
 			}
@@ -163,6 +165,7 @@ func (l *ledger) publishing(name string, cfg bus.Config) {
 			body, _ := model.Marshal(step(a.key, "", cost))       // it has no field that can fail
 			_ = conn.Publish(bus.StepSubject(a.key.Tenant), body) // lost while the connection is down
 			sent |= cost
+			roamer.Unserved()
 		}
 		// On a slow machine the verdicts come well after the last step.
 		time.AfterFunc(10*time.Second, func() { _ = sub.Unsubscribe() })

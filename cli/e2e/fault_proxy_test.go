@@ -1,0 +1,81 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/reins-guard/reins/bus"
+	"github.com/reins-guard/reins/model"
+)
+
+// provider stands in for a model's API, and keeps the bill.
+type provider struct {
+	url string
+	mu  sync.Mutex
+	// calls counts by the request's "user", which is its session.
+	calls map[string]int
+}
+
+func newProvider(t *testing.T) *provider {
+	p := &provider{calls: map[string]int{}}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // a request that was cut short counts for no session
+		p.mu.Lock()
+		p.calls[gjson.GetBytes(body, "user").Str]++
+		p.mu.Unlock()
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"model":"mock","choices":[{"message":{"role":"assistant"},"finish_reason":"stop"}],"usage":{"prompt_tokens":90,"completion_tokens":10}}`)
+	}))
+	t.Cleanup(server.Close)
+	p.url = server.URL
+	return p
+}
+
+func (p *provider) billed(session string) int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.calls[session]
+}
+
+// proxied is an agent that knows nothing of reins. A proxy that dies cannot report, so the guard must
+// charge every call that the provider saw, and may charge one that was admitted and never left.
+func (l *ledger) proxied(name string, p *provider, url func() string, link *bus.Link) {
+	l.agent(name, func(a *account, answered func()) error {
+		attempts := 0
+		a.settle = func(*model.Summary) error {
+			// An end charges the reservations now, which would otherwise take their 15 minutes.
+			if _, err := insist(l.t.Context(), link.Ask, event(a.key, model.EventEnd, "end")); err != nil {
+				return err
+			}
+			detail, err := insist(l.t.Context(), l.operator.Show, a.key)
+			if billed := p.billed(a.key.Session); err == nil && (detail.Steps < billed || detail.Steps > attempts) {
+				err = fmt.Errorf("it has %d steps; the provider saw %d of %d calls", detail.Steps, billed, attempts)
+			}
+			return err
+		}
+		for nap(l.load, pace) {
+			killed := a.killed.Load()
+			user := a.key.Session
+			if attempts++; killed {
+				user += " after its kill"
+			}
+			body := fmt.Appendf(nil, `{"model":"mock","user":%q,"messages":[{"role":"user","content":"question %d"}]}`, user, attempts)
+			status, _, err := post(l.t.Context(), url()+"/s/"+a.key.Session+"/openai/v1/chat/completions", body)
+			switch {
+			case killed && p.billed(user) > 0:
+				return errSpentAfterKill
+			case killed && err == nil && status < http.StatusInternalServerError:
+				return nil
+			case status == http.StatusOK && err == nil:
+				answered()
+			}
+		}
+		return nil
+	})
+}
