@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os/exec"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -118,7 +117,7 @@ func (r *run) run(ctx context.Context, args []string) error {
 	gate.close()
 	watch.stop()
 	// A refused call can end the command before the kill reaches us.
-	status, _ := r.link.Ask(ctx, r.event(model.EventStatus)) // finish reports a guard that is away
+	status, away := r.link.Ask(ctx, r.event(model.EventStatus))
 	if status.Action == model.Kill && !exit.Killed {
 		command.EndTree()
 	}
@@ -131,7 +130,11 @@ func (r *run) run(ctx context.Context, args []string) error {
 	case exit.Code == 0:
 		outcome = model.OutcomeSuccess
 	}
-	r.finish(ctx, outcome)
+	if away == nil {
+		r.finish(ctx, outcome)
+	} else {
+		r.unrecorded(away)
+	}
 	if exit.Interrupted {
 		child.Interrupt()
 	}
@@ -187,13 +190,11 @@ func (r *run) open(ctx context.Context, args []string) (verdict model.Verdict, e
 
 // finish records the outcome, and prints the closing line.
 func (r *run) finish(ctx context.Context, outcome model.Outcome) {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
 	end := r.event(model.EventEnd)
 	end.Outcome = outcome
 	verdict, err := r.link.Ask(ctx, end)
 	if err != nil {
-		remark(r.cmd, "reins: the end of %s was not recorded, and its cost is unknown: %v", r.key, err)
+		r.unrecorded(err)
 		return
 	}
 	line := fmt.Sprintf("reins: %s spent %s", r.key, verdict.Spent)
@@ -209,6 +210,10 @@ func (r *run) finish(ctx context.Context, outcome model.Outcome) {
 		line += fmt.Sprintf("; it was %s (%s)", verdict.State, verdict.Reason)
 	}
 	remark(r.cmd, "%s", line)
+}
+
+func (r *run) unrecorded(cause error) {
+	remark(r.cmd, "reins: the end of %s was not recorded, and its cost is unknown: %v", r.key, cause)
 }
 
 func costDetail(d *model.Detail) string {
