@@ -105,8 +105,11 @@ func (r *run) startGuard(ctx context.Context) error {
 	if err := guard.Start(); err != nil {
 		return fmt.Errorf("cannot start a guard: %w", err)
 	}
-	ended := make(chan error, 1)
-	go func() { ended <- guard.Wait() }()
+	ended := make(chan struct{}, 1)
+	go func() {
+		_ = guard.Wait() // its log says more
+		ended <- struct{}{}
+	}()
 	for ticks, failed := time.Tick(5*time.Millisecond), false; ; {
 		if _, running := r.Running(); running {
 			return nil

@@ -77,10 +77,10 @@ func (r *traceReport) erase() {
 // finish erases the progress bar, and returns an error if a result would rest on only a part of the traces.
 func (r *traceReport) finish() error {
 	r.erase()
-	switch {
-	case r.bad == 0:
+	switch r.bad {
+	case 0:
 		return nil
-	case r.bad == 1:
+	case 1:
 		return exitWith(exitFailure, errors.New("1 line could not be read and was left out"))
 	}
 	return exitWith(exitFailure, fmt.Errorf("%d lines could not be read and were left out", r.bad))

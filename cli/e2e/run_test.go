@@ -54,7 +54,7 @@ func newRunRig(t *testing.T) *runRig {
 	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		r.paths <- request.URL.Path
 		w.Header().Set("Content-Type", "application/json")
-		io.WriteString(w, `{"model":"m","choices":[{"message":{"role":"assistant","content":"ok"},"finish_reason":"stop"}],"usage":{"prompt_tokens":1,"completion_tokens":10}}`)
+		_, _ = io.WriteString(w, `{"model":"m","choices":[{"message":{"role":"assistant","content":"ok"},"finish_reason":"stop"}],"usage":{"prompt_tokens":1,"completion_tokens":10}}`)
 	}))
 	t.Cleanup(provider.Close)
 	policy := filepath.Join(r.dir, "policy.yaml")
@@ -223,8 +223,11 @@ func TestANestedRunIsAChildAndCountsOnce(t *testing.T) {
 	p.read("acme/inner spent $0.10")
 	p.read("acme/outer spent $0.20")
 	p.exits(0)
-	if d := r.show("inner"); d.Parent != "outer" || len(r.paths) != 2 || <-r.paths != <-r.paths {
-		t.Errorf("got %+v", d.Summary)
+	if d := r.show("inner"); d.Parent != "outer" || len(r.paths) != 2 {
+		t.Fatalf("got %+v after %d calls", d.Summary, len(r.paths))
+	}
+	if outer, inner := <-r.paths, <-r.paths; inner != outer {
+		t.Errorf("the inner run called %s, not %s", inner, outer)
 	}
 }
 
