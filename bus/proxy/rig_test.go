@@ -123,7 +123,7 @@ func (g *rig) start(path, body string) <-chan result {
 	return done
 }
 
-// stream returns once the answer has brought a line that holds until.
+// stream returns once the answer has brought the text until.
 func (g *rig) stream(ctx context.Context, path, body, until string) (rest func() (string, error)) {
 	g.Helper()
 	answer, err := g.open(ctx, http.MethodPost, path, body) //nolint:bodyclose // the cleanup does
@@ -133,8 +133,8 @@ func (g *rig) stream(ctx context.Context, path, body, until string) (rest func()
 	g.Cleanup(func() { _ = answer.Body.Close() })
 	lines, seen := bufio.NewReader(answer.Body), ""
 	for !strings.Contains(seen, until) {
-		line, err := lines.ReadString('\n')
-		if seen += line; err != nil {
+		c, err := lines.ReadByte()
+		if seen += string(c); err != nil {
 			g.Fatalf("the stream ended before %q: %v\n%s", until, err, seen)
 		}
 	}
