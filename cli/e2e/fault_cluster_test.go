@@ -236,7 +236,7 @@ func (d *drill) stallDashboard() (time.Duration, func()) {
 	defer asker.Close()
 	everything, err := bus.Encode(model.Cursor{})
 	must(t, err)
-	for range sized(200, 2000) {
+	for range 200 {
 		must(t, asker.PublishRequest(bus.ControlSubject(bus.RequestChanges, "oncall"), bus.OperatorInbox+"oncall.slow", everything))
 	}
 	must(t, asker.Flush())

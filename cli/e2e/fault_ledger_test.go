@@ -141,7 +141,7 @@ func (l *ledger) watch(name string, cfg bus.Config, every time.Duration) {
 		}
 		for key, row := range mirror.Rows {
 			if was := shown[key]; row.Steps < was.Steps || row.Budget < was.Budget || was.State == model.Killed && row.State != model.Killed {
-				return fmt.Errorf("%s went back from %+v to %+v", key, was, *row)
+				return fmt.Errorf("%s went back from %s to %s", key, fact(&was), fact(row))
 			}
 			shown[key] = *row
 		}
@@ -213,10 +213,14 @@ func (l *ledger) balance() {
 	t.Logf("balanced: %d sessions, %d steps, %d grants and %d kills", len(l.accounts), steps, len(l.commands)-kills, kills)
 }
 
+func fact(row *model.Summary) string {
+	return fmt.Sprintf("%s with %d steps and %d of %d nanodollars", row.State, row.Steps, row.Spent, row.Budget)
+}
+
 func facts(rows map[model.Key]*model.Summary) map[model.Key]string {
 	all := map[model.Key]string{}
 	for key, row := range rows {
-		all[key] = fmt.Sprint(row.State, row.Steps, int64(row.Spent), int64(row.Budget))
+		all[key] = fact(row)
 	}
 	return all
 }
