@@ -2,7 +2,6 @@ package guard
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/reins-guard/reins/model"
 )
@@ -35,10 +34,10 @@ func (c *Core) apply(s *session, effect *model.Effect, e *model.Event) {
 	case model.EffectExpire:
 		c.release(s, effect.ID)
 	case model.EffectClosing:
-		s.Closed, s.Closing = true, effect.ID
+		s.Closed, s.Closing, s.Closer = true, effect.ID, effect.Name
 		c.shift(s)
 	case model.EffectRunTool:
-		s.runTool(&e.Tools[0], c.Now)
+		s.runTool(&e.Tools[0], effect, c.Now)
 		if e.ID != "" {
 			s.Seen.add(hashID(idAllowed, e.ID, effect.Text))
 		}
@@ -76,7 +75,8 @@ func (c *Core) applyState(s *session, effect *model.Effect) {
 			s.Tripped, s.TripReason = c.Now, effect.Trip.Reason
 		}
 	case model.EffectStop:
-		s.State, s.HoldUntil, s.Closed, s.Closing, s.Approvals = model.Stopped, 0, false, "", nil
+		s.State, s.HoldUntil, s.Approvals = model.Stopped, 0, nil
+		s.reopen()
 	case model.EffectKill:
 		s.State, s.Trip, s.HoldUntil = model.Killed, effect.Trip, 0
 	case model.EffectResume:
@@ -84,7 +84,8 @@ func (c *Core) applyState(s *session, effect *model.Effect) {
 			// Its silence is counted from here, to give a new process time to pick it up.
 			s.Ended, s.Silent, s.Outcome, s.Resumed = false, false, "", c.Now
 		}
-		s.State, s.HoldUntil, s.Closed, s.Closing = model.Running, 0, false, ""
+		s.State, s.HoldUntil = model.Running, 0
+		s.reopen()
 		s.NotBefore, s.Hint, s.Slowest = effect.Until, cmp.Or(effect.Text, s.Hint), 0
 		s.stopToolClocks()
 	}
@@ -104,7 +105,7 @@ func (c *Core) forget(s *session) {
 		c.release(s, s.Reservations[0].Call)
 	}
 	if s.parent != nil {
-		s.parent.children = slices.DeleteFunc(s.parent.children, func(child *session) bool { return child == s })
+		s.parent.dropChild(s)
 	}
 	delete(s.tenant.sessions, s.Session)
 	s.agent.members--

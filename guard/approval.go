@@ -71,10 +71,22 @@ func (s *session) applyApproval(effect *model.Effect, e *model.Event, now model.
 		s.Approvals = append(s.Approvals, approval{ID: effect.ID, Binding: effect.Text, Tool: t.Name, Args: t.Args, Asked: now, Until: effect.Until})
 	case model.EffectApprove:
 		a.State, a.Args, a.Until = approved, nil, effect.Until
+		s.restartClocks(now)
 	case model.EffectDeny:
 		a.State, a.Args, a.Until, a.Why = denied, nil, effect.Until, effect.Text
+		s.restartClocks(now)
 	case model.EffectWithdraw:
 		s.dropApproval(effect.ID)
+	}
+}
+
+// restartClocks follows a wait for a person, which is neither the agent's silence nor the time of the tools before it.
+func (s *session) restartClocks(now model.Time) {
+	s.Resumed = now
+	for i := range s.Open {
+		if s.Open[i].Since != 0 {
+			s.Open[i].Since = now
+		}
 	}
 }
 
@@ -118,8 +130,7 @@ func (j judge) alreadyAllowed(s *session, in *Input) bool {
 	if e.ID == "" || !s.Seen.has(hashID(idAllowed, e.ID, in.binding)) {
 		return false
 	}
-	at := s.openTool(t)
-	return !j.needsApproval(s, t) || at >= 0 && s.Open[at].Since != 0
+	return !j.needsApproval(s, t) || slices.ContainsFunc(s.Open, func(open openTool) bool { return open.Binding == in.binding && open.Since != 0 })
 }
 
 func (j judge) needsApproval(s *session, t *model.Tool) bool {

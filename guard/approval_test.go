@@ -71,3 +71,29 @@ func TestApprovalsAreBounded(t *testing.T) {
 	}
 	w.want("running wait approval", refund, 999)
 }
+
+func TestUsedApprovalIsNotRevivedByAnotherCallOfTheTool(t *testing.T) {
+	w := newWorld(t, "")
+	const refund = "'session':'s','id':'e%[1]d','type':'tool','tools':[{'name':'refund','args':%[1]d,'write':true}]"
+	run := func(amount int) {
+		w.command(model.Command{Verb: model.VerbApprove, Approval: w.send(refund, amount).Approval})
+		w.want("running allow", refund, amount)
+	}
+	run(82000)
+	w.send("'session':'s','tools':[{'name':'refund','ok':true}]")
+	run(1)
+	w.want("running allow", refund, 1)
+	w.want("running pause approval", refund, 82000)
+}
+
+func TestWaitForAnApprovalIsNotAnEarlierToolsTime(t *testing.T) {
+	w := newWorld(t, "")
+	w.send("'session':'s','type':'tool','tools':[{'id':'1','name':'look_up'}]")
+	id := w.send("'session':'s','type':'tool','tools':[{'id':'2','name':'refund','write':true}]").Approval
+	w.wait(20 * model.Minute)
+	w.command(model.Command{Verb: model.VerbDeny, Approval: id})
+	w.wait(14 * model.Minute)
+	same(t, "after the answer", w.show("s").State, model.Running)
+	w.wait(model.Minute)
+	same(t, "when it is really stuck", w.show("s").Reason, model.ReasonToolTime)
+}

@@ -94,8 +94,8 @@ func (c *Core) commandSessions(cmd *model.Command) (model.Receipt, error) {
 		}
 	}
 	if len(targets) == 1 && cmd.Verb == model.VerbResume {
-		if trip := c.resumeBlock(targets[0]); trip != nil {
-			return model.Receipt{}, model.Refuse(model.CodeBlocked, "%s cannot resume (%s): %s", targets[0].Key, trip.Reason, remedy(targets[0], trip))
+		if by := c.resumeBlock(targets[0]); by != nil {
+			return model.Receipt{}, model.Refuse(model.CodeBlocked, "%s cannot resume (%s): %s", targets[0].Key, by.reason, by.note)
 		}
 	}
 	results := c.actOn(targets, cmd, len(targets) > 1)

@@ -38,63 +38,85 @@ func (j judge) blockingLimit(s *session) (*model.Trip, *session) {
 	return nil, nil
 }
 
+// block is what keeps a session from going on. Its note says what would lift it.
+type block struct {
+	reason model.Reason
+	note   string
+}
+
 // holdAbove returns what would hold s if it were running itself.
-func (s *session) holdAbove() *model.Trip {
+func (s *session) holdAbove() hold {
 	own := s.State
 	s.State = model.Running
 	h := s.hold()
 	s.State = own
-	if h.state == model.Running {
-		return nil
-	}
-	trip := *h.trip
-	trip.Message = h.explain(s, trip.Message)
-	return &trip
+	return h
 }
 
 // resumeBlock returns why s could not run if it were resumed, or nil.
-func (c *Core) resumeBlock(s *session) *model.Trip {
-	if trip := s.holdAbove(); trip != nil {
-		return trip
+func (c *Core) resumeBlock(s *session) *block {
+	switch h := s.holdAbove(); {
+	case h.group != nil:
+		return &block{h.trip.Reason, h.trip.Message + "; resume it with " + h.group.flags()}
+	case h.on != nil:
+		return &block{h.trip.Reason, h.explain(s, h.trip.Message) + remedy(s, h.on, h.trip)}
 	}
 	trip, on := c.judge().blockingLimit(s)
-	if trip != nil && on != s {
-		trip.Message = fmt.Sprintf("its ancestor %s %s", on.Session, trip.Message)
+	switch {
+	case trip == nil:
+		return nil
+	case on != s:
+		return &block{trip.Reason, fmt.Sprintf("its ancestor %s %s", on.Session, trip.Message) + remedy(s, on, trip)}
 	}
-	return trip
+	return &block{trip.Reason, trip.Message + remedy(s, s, trip)}
 }
 
-// remedy adds to a block what would lift it.
-func remedy(s *session, trip *model.Trip) string {
+// remedy says what would lift a trip of on, which is s or an ancestor.
+func remedy(s, on *session, trip *model.Trip) string {
+	whom := "it"
+	if on != s {
+		whom = model.ShellWord(on.String())
+	}
+	flag := ""
 	switch trip.Reason {
 	case model.ReasonAgentCost:
-		return fmt.Sprintf("%s; grant that cap with --agent %s --usd", trip.Message, s.Agent)
+		return "; grant that cap with " + on.agent.flags() + " --usd"
 	case model.ReasonTenantCost:
-		return fmt.Sprintf("%s; grant that cap with --tenant %s --usd", trip.Message, s.Tenant)
+		return "; grant that cap with " + on.tenant.flags() + " --usd"
 	case model.ReasonCost:
-		return trip.Message + "; grant it more with --usd"
+		flag = "usd"
 	case model.ReasonSteps, model.ReasonTokens:
-		return trip.Message + "; grant it more with --" + string(trip.Reason)
+		flag = string(trip.Reason)
 	case model.ReasonToolCalls:
-		return trip.Message + "; grant it more with --tool-calls"
+		flag = "tool-calls"
 	case model.ReasonTime, model.ReasonDeadline:
-		return trip.Message + "; grant it more with --time"
+		flag = "time"
+	default:
+		return "; resume " + whom + " first"
 	}
-	return trip.Message
+	return fmt.Sprintf("; grant %s more with --%s", whom, flag)
 }
 
-func (s *session) blocked(changed bool, trip *model.Trip) model.Result {
+// flags select the group on a command line.
+func (g *group) flags() string {
+	if g.Agent == "" {
+		return "--tenant " + model.ShellWord(g.Tenant)
+	}
+	return "--tenant " + model.ShellWord(g.Tenant) + " --agent " + model.ShellWord(g.Agent)
+}
+
+func (s *session) blocked(changed bool, by *block) model.Result {
 	result := s.result(changed)
-	result.Blocked, result.Note = trip.Reason, remedy(s, trip)
+	result.Blocked, result.Note = by.reason, by.note
 	return result
 }
 
 func (c *Core) resume(s *session, cmd *model.Command, turn model.Time, bulk bool) model.Result {
 	if bulk && s.State == model.Killed {
-		return s.blocked(false, &model.Trip{Reason: model.ReasonOperator, Message: "it was killed, and only a resume of it alone undoes that"})
+		return s.blocked(false, &block{model.ReasonOperator, "it was killed, and only a resume of it alone undoes that"})
 	}
-	if trip := c.resumeBlock(s); trip != nil {
-		return s.blocked(false, trip)
+	if by := c.resumeBlock(s); by != nil {
+		return s.blocked(false, by)
 	}
 	if !cmd.DryRun {
 		c.do(s, model.Effect{Kind: model.EffectClear})
@@ -118,7 +140,7 @@ func (c *Core) grant(s *session, cmd *model.Command, turn model.Time) model.Resu
 		c.do(s, model.Effect{Kind: model.EffectGrant, ID: cmd.ID, Amounts: cmd.Grant})
 	}
 	if s.State == model.Killed {
-		return s.blocked(true, &model.Trip{Reason: model.ReasonOperator, Message: "it was killed, and only a resume undoes that"})
+		return s.blocked(true, &block{model.ReasonOperator, "it was killed, and only a resume undoes that"})
 	}
 	j := c.judge()
 	trip, on := j.blockingLimit(s)
@@ -128,15 +150,15 @@ func (c *Core) grant(s *session, cmd *model.Command, turn model.Time) model.Resu
 		if s.State == model.Paused && !s.Ended && s.Trip.Reason != model.ReasonOperator {
 			c.trip(s, trip)
 		}
-		return s.blocked(true, trip)
+		return s.blocked(true, &block{trip.Reason, trip.Message + remedy(s, s, trip)})
 	case s.State != model.Running || cmd.Hint != "":
 		if _, level := s.Loops.judge(&j.rules(s).Loops); level == tripped {
 			c.do(s, model.Effect{Kind: model.EffectClear})
 		}
 		c.goOn(s, cmd, turn)
 	}
-	if trip := c.resumeBlock(s); trip != nil {
-		return s.blocked(true, trip)
+	if by := c.resumeBlock(s); by != nil {
+		return s.blocked(true, by)
 	}
 	return s.result(true)
 }

@@ -158,7 +158,7 @@ func (c *Core) finish() {
 	for _, s := range c.drafts {
 		r := s.draft
 		s.draft = nil
-		if r.Verdict == nil && !s.quiet() {
+		if r.Verdict == nil && s.mayHear(r) {
 			v := c.judge().standing(s, "")
 			r.Verdict = &v
 		}
@@ -170,6 +170,14 @@ func (c *Core) finish() {
 	}
 	clear(c.drafts)
 	c.drafts = c.drafts[:0]
+}
+
+// mayHear reports whether r is worth a pushed verdict. A lost agent may only be in a long call, which a kill must reach.
+func (s *session) mayHear(r *model.Record) bool {
+	if !s.Silent || s.Ended {
+		return !s.Ended
+	}
+	return len(r.Effects) == 0 || r.Effects[0].Kind == model.EffectKill // without effects, it comes from tell
 }
 
 func (c *Core) emit(r *model.Record) {

@@ -64,10 +64,15 @@ func (c *Core) refusal(s *session, e *model.Event) error {
 // changesNothing picks out repeats, and the polls of an agent that is being held, which would swell the journal.
 func (j judge) changesNothing(s *session, in *Input) bool {
 	e := in.Event
+	repeat := e.ID != "" && s.Seen.has(hashID(idEvent, e.ID))
 	switch e.Type {
 	case model.EventStatus:
 		return true
 	case model.EventCheck, model.EventTool:
+		// The estimate of a call that has been paid for must not be held against the session again.
+		if e.Type == model.EventCheck && repeat && s.hadCall(e.Call) {
+			return true
+		}
 		if !s.Named || s.quiet() {
 			return false
 		}
@@ -82,7 +87,7 @@ func (j judge) changesNothing(s *session, in *Input) bool {
 			return true
 		}
 	}
-	return e.ID != "" && s.Seen.has(hashID(idEvent, e.ID))
+	return repeat
 }
 
 // pass answers from the current state, and stores nothing.
@@ -149,7 +154,11 @@ func (c *Core) decide(s *session, in *Input) model.Verdict {
 		quote := j.price(s, e, e.Usage)
 		r.Cost, r.Fallback = quote.Cost, quote.Fallback && quote.Cost > 0
 	}
+	adopted := !s.Named && e.Parent != ""
 	c.absorb(s, in, r)
+	if adopted && s.hold().state != model.Running {
+		c.tell(s) // children that reported before it are held too
+	}
 	if r.Step != 0 {
 		r.Stagnation = float32(s.Loops.score(&j.rules(s).Loops))
 		s.Curve.score(r.Step, r.Stagnation)
@@ -183,6 +192,7 @@ func (c *Core) admitCall(s *session, e *model.Event) model.Verdict {
 	j := c.judge()
 	named := e.Type == model.EventCheck && e.Call != ""
 	if named && s.reservation(e.Call) >= 0 {
+		c.claimClosing(s, e.Call) // admitted before a stop, it is told to wrap up now
 		return j.standing(s, e.Call)
 	}
 	next := j.estimate(s, e)
@@ -190,13 +200,13 @@ func (c *Core) admitCall(s *session, e *model.Event) model.Verdict {
 		c.enforce(s, next)
 	}
 	v := j.answer(s, "", &next, true)
-	// A repeated check whose call has been settled must not reserve again.
+	// A repeated check whose call has failed or expired must not reserve again.
 	if !named || e.ID != "" && s.Seen.has(hashID(idEvent, e.ID)) {
 		return v
 	}
 	switch v.Action {
 	case model.WrapUp:
-		c.do(s.hold().on, model.Effect{Kind: model.EffectClosing, ID: e.Call})
+		c.claimClosing(s, e.Call)
 		fallthrough
 	case model.Allow, model.Warn:
 		c.do(s, model.Effect{
@@ -233,7 +243,7 @@ func (c *Core) trip(s *session, trip *model.Trip) bool {
 	}
 	c.do(s, pause)
 	if rules.Hold == 0 {
-		c.do(s, model.Effect{Kind: model.EffectStop})
+		c.stop(s)
 	}
 	c.tell(s)
 	return true

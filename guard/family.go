@@ -52,8 +52,8 @@ func (c *Core) adopt(parent, s *session) {
 	if parent.agent == nil {
 		c.join(parent, cmp.Or(s.Agent, model.UnnamedAgent))
 	}
-	s.Parent, s.parent = parent.Session, parent
-	parent.children = append(parent.children, s)
+	s.Parent = parent.Session
+	parent.addChild(s)
 	height := s.Height
 	for a := parent; a != nil; a = a.parent {
 		c.touch(a)
@@ -63,6 +63,19 @@ func (c *Core) adopt(parent, s *session) {
 		a.Reserved.USD += s.Reserved.USD
 		a.Reserved.Tokens += s.Reserved.Tokens
 	}
+}
+
+func (s *session) addChild(child *session) {
+	child.parent, child.sibling = s, len(s.children)
+	s.children = append(s.children, child)
+}
+
+// dropChild takes constant time, since a sweep may drop thousands of one parent's.
+func (s *session) dropChild(child *session) {
+	last := len(s.children) - 1
+	s.children[last].sibling = child.sibling
+	s.children[child.sibling] = s.children[last]
+	s.children[last], s.children = nil, s.children[:last]
 }
 
 // shift brings s and its descendants in line with a hold that has changed.

@@ -23,7 +23,7 @@ func TestKillReachesEveryDescendant(t *testing.T) {
 	w.want("killed kill operator", "'session':'new','parent':'n12','type':'status'")
 	w.want("killed kill operator", "'session':'new','parent':'n12','type':'check'")
 	_, err := w.tryCommand(model.Command{Verb: model.VerbResume}, "n5")
-	mentions(t, err.Error(), "n0 is killed")
+	mentions(t, err.Error(), "n0 was killed by an operator; resume default/n0 first")
 	w.grant("n5", usd(1))
 	w.want("killed kill operator", "'session':'n5','type':'check'")
 }
@@ -44,7 +44,7 @@ func TestChildrenShareTheirRootsBudget(t *testing.T) {
 	same(t, "the parent's verdict", fmt.Sprint(brief(told), " ", told.Spent), "paused pause cost $0.80")
 	mentions(t, told.Message, "sub-agent", "$0.40")
 	same(t, "held by", w.show("c3").HeldBy, "root")
-	same(t, "a grant to the child", w.grant("c3", usd(5)).Results[0].Blocked, model.ReasonCost)
+	mentions(t, w.grant("c3", usd(5)).Message, "still blocked (cost)", "grant default/root more with --usd")
 
 	w.grant("root", usd(5))
 	same(t, "pushed", brief(w.lastPush("c3")), "running allow")
@@ -82,4 +82,62 @@ func TestParentLivesWhileItsChildrenWork(t *testing.T) {
 		w.want("running allow", "'session':'child','parent':'root'")
 	}
 	same(t, "root", w.show("root").State, model.Running)
+}
+
+func TestChildHearsOfAKillThatALateParentBrings(t *testing.T) {
+	w := newWorld(t, "")
+	w.send("'session':'root'")
+	w.send("'session':'leaf','parent':'mid'")
+	w.act(model.VerbKill, "root")
+	w.send("'session':'mid','parent':'root'")
+	same(t, "pushed", brief(w.lastPush("leaf")), "killed kill operator")
+}
+
+func TestKillIsPushedToTheLost(t *testing.T) {
+	w := newWorld(t, "")
+	w.send("'session':'root'")
+	w.send("'session':'child','parent':'root'")
+	w.wait(model.Hour)
+	same(t, "pushes for falling silent", len(w.pushed), 2)
+	w.act(model.VerbKill, "root")
+	for _, name := range []string{"root", "child"} {
+		same(t, "pushed to "+name, brief(w.lastPush(name)), "killed kill operator")
+	}
+}
+
+func TestWatchedChildIsHeldToItsParentsBudget(t *testing.T) {
+	w := newWorld(t, "overrides: [{match: {agent: trial}, shadow: true}]")
+	w.send("'session':'root','type':'input','budget_usd':1")
+	const check = "'session':'c','parent':'root','agent':'trial','type':'check','call':'%d','cost_usd':0.6"
+	w.want("running allow", check, 1)
+	w.want("running wait reserved", check, 2)
+}
+
+func TestSweepLeavesTheOtherChildrenInReach(t *testing.T) {
+	w := newWorld(t, "retention: {sessions: 1}")
+	for i := range 20 {
+		w.send("'session':'c%d','parent':'root','type':%q", i, []string{"end", "input", "end"}[i%3])
+	}
+	w.core.Sweep(w.now)
+	w.store()
+	same(t, "children", len(w.core.find(model.Key{Tenant: "default", Session: "root"}).children), 8)
+	w.act(model.VerbKill, "root")
+	for i := 1; i < 20; i += 3 {
+		same(t, "pushed", w.lastPush(fmt.Sprint("c", i)).Action, model.Kill)
+	}
+}
+
+func BenchmarkSweepOfOneLargeFamily(b *testing.B) {
+	for b.Loop() {
+		b.StopTimer()
+		core := New(policyOf(b, "retention: {sessions: 1}"))
+		for i := range 100_000 {
+			if _, err := core.Decide(Prepare(&model.Event{Tenant: "t", Session: fmt.Sprint(i), Parent: "root", Type: model.EventEnd}), 1); err != nil {
+				b.Fatal(err)
+			}
+			core.Take()
+		}
+		b.StartTimer()
+		core.Sweep(1)
+	}
 }

@@ -215,3 +215,16 @@ func TestShadowEnforcesOnlyPeople(t *testing.T) {
 	w.act(model.VerbKill, "s")
 	w.want("killed kill operator", "'session':'s'")
 }
+
+func TestWarningComesEarlyOnlyForTheLastCall(t *testing.T) {
+	for _, c := range []struct {
+		cost  float64
+		first int
+	}{{0.5, 8}, {0.9, 3}} {
+		w := newWorld(t, "")
+		for range c.first - 1 {
+			w.want("running allow", "'session':'s','cost_usd':%g", c.cost)
+		}
+		w.want("running warn cost", "'session':'s','cost_usd':%g", c.cost)
+	}
+}

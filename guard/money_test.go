@@ -226,3 +226,30 @@ func TestHookStepsAreIgnoredBesideTheProxy(t *testing.T) {
 	w.send("'session':'s','via':'hook','type':'input'")
 	same(t, "a turn without the proxy", w.send("'session':'s','via':'hook','call':'h2','cost_usd':0.1").Spent, 20*model.Cent)
 }
+
+func TestCheckRepeatedAfterItsStepTripsNothing(t *testing.T) {
+	w := newWorld(t, "")
+	const check = "'session':'s','id':'e1','type':'check','call':'c','cost_usd':3"
+	w.send(check)
+	w.send("'session':'s','id':'e2','call':'c','cost_usd':3")
+	w.want("running allow", check)
+	w.send("'session':'s','type':'end'")
+	w.want("done allow", check)
+}
+
+func TestEmptyUsageBesideALateResultRefundsNothing(t *testing.T) {
+	w := newWorld(t, "prices: {m: {input: 1, output: 1}}")
+	w.send("'session':'s','call':'c','model':'m','usage':{'input_tokens':100000},'tools':[{'id':'t','name':'read'}]")
+	v := w.send("'session':'s','call':'c','usage':{'input_tokens':0,'output_tokens':0},'tools':[{'id':'t','result':'text'}]")
+	same(t, "spent", v.Spent, 10*model.Cent)
+	same(t, "tokens", w.show("s").Tokens, 100000)
+}
+
+func TestShadowKeepsTheBoundOnCallsInFlight(t *testing.T) {
+	w := newWorld(t, "shadow: true")
+	const check = "'session':'s','type':'check','call':'%d'"
+	for i := range MaxReservations {
+		w.want("running allow", check, i)
+	}
+	w.want("running wait reserved", check, MaxReservations)
+}

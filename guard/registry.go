@@ -98,6 +98,10 @@ func (c *Core) resolve(key model.Key) (*session, error) {
 	case 1:
 		return found[0], nil
 	}
+	if found[0].String() == name {
+		return nil, model.Refuse(model.CodeAmbiguous, "%q fits session %q of tenant %q and session %q of tenant %q; give the tenant with --tenant",
+			name, found[0].Session, found[0].Tenant, found[1].Session, found[1].Tenant)
+	}
 	return nil, model.Refuse(model.CodeAmbiguous, "%q fits %d sessions, such as %q and %q; name one as tenant/session",
 		name, len(found), found[0].String(), found[1].String())
 }

@@ -12,7 +12,7 @@ const sweepMost = 20_000
 
 // Sweep applies retention. It forgets ended sessions that are too old or too many, oldest
 // first. Of one that is held it drops only the history, since forgetting would free it. Only a
-// breaker's stop ends with age: stops are routine, and kept for ever they would crowd out new sessions.
+// breaker's hold ends with age: those are routine, and kept for ever they would crowd out new sessions.
 func (c *Core) Sweep(now model.Time) {
 	c.Tick(now)
 	keep := c.policy.Retention
@@ -55,7 +55,7 @@ func (c *Core) Sweep(now model.Time) {
 // no operator or breaker holds it or an ancestor, and no descendant is counted against it.
 func (s *session) forgettable(tooOld func(*session) bool) bool {
 	for a := s; a != nil; a = a.parent {
-		if a.State != model.Running && (a.State != model.Stopped || !tooOld(a)) {
+		if a.State != model.Running && (a.Trip.Reason == model.ReasonOperator || !a.quiet() && a.State == model.Paused || !tooOld(a)) {
 			return false
 		}
 	}

@@ -42,6 +42,8 @@ type session struct {
 	tenant, agent *group
 	parent        *session
 	children      []*session
+	// sibling is its index among its parent's children.
+	sibling int
 	// rules is a cache of what policy gives this session.
 	policy *model.Policy
 	rules  *model.Rules
@@ -87,9 +89,11 @@ type standing struct {
 	Tripped    model.Time   `cbor:",omitzero"`
 	TripReason model.Reason `cbor:",omitzero"`
 	HoldUntil  model.Time   `cbor:",omitzero"`
-	// Closed is set once the call allowed after a stop is taken; Closing is its id, if it has one.
+	// Closed is set once the call allowed after a stop is taken. Closing is its id, if it has one,
+	// and Closer the descendant that took it, if one did.
 	Closed    bool       `cbor:",omitzero"`
 	Closing   string     `cbor:",omitzero"`
+	Closer    string     `cbor:",omitzero"`
 	NotBefore model.Time `cbor:",omitzero"`
 	Hint      string     `cbor:",omitzero"`
 	// Sampled is set once its cost is part of its agent's normal range.
@@ -156,10 +160,6 @@ func (s *session) hold() hold {
 	}
 	return worst
 }
-
-// closesFor reports whether s may make the closing call of a: its own, or that of an
-// ancestor that only groups sessions and so has no answer of its own to give.
-func (s *session) closesFor(a *session) bool { return a == s || a.Used.Steps == 0 }
 
 // shown is the state that users see under hold h.
 func (s *session) shown(h hold) model.State {

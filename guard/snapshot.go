@@ -124,17 +124,16 @@ func (c *Core) Load(p *Part) {
 	for _, s := range p.Sessions {
 		c.register(s)
 		// A child may come before its parent.
-		s.children = c.orphans[s.Key]
-		delete(c.orphans, s.Key)
-		for _, child := range s.children {
-			child.parent = s
+		for _, child := range c.orphans[s.Key] {
+			s.addChild(child)
 		}
+		delete(c.orphans, s.Key)
 		if s.Parent == "" {
 			continue
 		}
 		key := model.Key{Tenant: s.Tenant, Session: s.Parent}
-		if s.parent = c.find(key); s.parent != nil {
-			s.parent.children = append(s.parent.children, s)
+		if parent := c.find(key); parent != nil {
+			parent.addChild(s)
 		} else {
 			c.orphans[key] = append(c.orphans[key], s)
 		}

@@ -183,6 +183,9 @@ func TestNames(t *testing.T) {
 	_, err := w.tryCommand(model.Command{Verb: model.VerbKill}, "a/s", "s")
 	same(t, "in two tenants", model.CodeOf(err), model.CodeAmbiguous)
 	same(t, "after a refusal", w.show("a/s").State, model.Running)
+	w.send("'tenant':'b/x','session':'y'")
+	_, err = w.tryCommand(model.Command{Verb: model.VerbKill}, "b/x/y")
+	mentions(t, err.Error(), `session "y" of tenant "b/x"`, "--tenant")
 	_, err = w.tryCommand(model.Command{Verb: model.VerbKill}, "nobody")
 	same(t, "unknown", model.CodeOf(err), model.CodeNotFound)
 }
@@ -218,6 +221,22 @@ func TestOnlyAgeEndsABreakersStop(t *testing.T) {
 	same(t, "kept past the count", sweepAfter(13*model.Day), 3)
 	same(t, "still held", w.send("'session':'a','type':'check'").State, model.Stopped)
 	same(t, "kept past the age", sweepAfter(2*model.Day), 1)
+}
+
+func TestAgeEndsABreakersPauseThatWasLeftButNotAnOperators(t *testing.T) {
+	w := newWorld(t, "hold: off")
+	w.send("'session':'left','cost_usd':9")
+	w.send("'session':'waiting','cost_usd':9")
+	w.send("'session':'operator'")
+	w.act(model.VerbPause, "operator")
+	w.send("'session':'left','type':'end'")
+	w.send("'session':'operator','type':'end'")
+	w.wait(15 * model.Day)
+	w.core.Sweep(w.now)
+	w.store()
+	same(t, "kept", w.core.sessions, 2)
+	w.want("paused pause cost", "'session':'waiting','type':'check'")
+	w.want("paused pause operator", "'session':'operator','type':'check'")
 }
 
 func TestUnusualSpend(t *testing.T) {

@@ -57,7 +57,7 @@ func (c *Core) absorbStep(s *session, in *Input, r *model.Record) {
 	e := in.Event
 	reserved := c.release(s, e.Call)
 	if e.Failed {
-		c.absorbFailure(s, e, r)
+		c.absorbFailure(s, e, r, reserved)
 		return
 	}
 	next := round{Time: c.Now, Cost: r.Cost, Progress: e.Progress, Text: e.Text, TextPrint: in.text}
@@ -82,9 +82,8 @@ func (c *Core) absorbStep(s *session, in *Input, r *model.Record) {
 // count makes a new step.
 func (c *Core) count(s *session, e *model.Event, r *model.Record, reserved bool) {
 	// A call that was admitted before the stop is not the closing one.
-	if h := s.hold(); h.closing && !reserved {
-		c.shift(h.on)
-		h.on.Closed = true
+	if !reserved {
+		c.spendClosing(s)
 	}
 	if s.Used.Steps == 0 {
 		// It is no longer a mere group of its descendants, whose steps made its curve.
@@ -121,11 +120,13 @@ func (c *Core) amend(s *session, known *call, e *model.Event, r *model.Record) {
 		return
 	}
 	r.Step = known.step()
-	if e.Usage == nil && e.Cost == nil && !e.Failed {
+	// A usage of zeros is how a typed client writes "none", beside a late result.
+	measured := tokensOf(e) > 0 || r.Cost > 0 && e.Cost == nil
+	if !measured && e.Cost == nil && !e.Failed {
 		return
 	}
 	tokens := known.Tokens
-	if e.Usage != nil || e.Failed {
+	if measured || e.Failed {
 		tokens = tokensOf(e)
 	}
 	c.charge(s, known.time(), r.Cost-known.Cost, tokens-known.Tokens)
@@ -136,12 +137,14 @@ func (c *Core) amend(s *session, known *call, e *model.Event, r *model.Record) {
 }
 
 // absorbFailure settles a call that the provider refused. It is no step, but money that it reports was spent.
-func (c *Core) absorbFailure(s *session, e *model.Event, r *model.Record) {
-	for a := s; a != nil && e.Call != ""; a = a.parent {
-		if a.Closing == e.Call && !s.hadCall(e.Call) {
-			c.shift(a)
-			a.Closed, a.Closing = false, ""
-		}
+func (c *Core) absorbFailure(s *session, e *model.Event, r *model.Record, reserved bool) {
+	// Only a closing call that failed for free may be tried again.
+	switch {
+	case s.hadCall(e.Call):
+	case r.Cost == 0 && reserved:
+		c.returnClosing(s, e.Call)
+	case r.Cost > 0 && !reserved:
+		c.spendClosing(s)
 	}
 	// A call that was charged for want of a report gets its refund.
 	if known := s.call(hashID(idCall, e.Call)); known != nil && known.estimated() {

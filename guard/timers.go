@@ -140,7 +140,7 @@ func (c *Core) fire(s *session) {
 	}
 	switch {
 	case s.holdEnds() <= c.Now:
-		c.do(s, model.Effect{Kind: model.EffectStop})
+		c.stop(s)
 		c.tell(s)
 	case j.timeLimitAt(s) <= c.Now:
 		left := j.allowance(s)

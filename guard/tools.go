@@ -36,6 +36,8 @@ type openTool struct {
 	// Since is when it was allowed to run, or 0 if its time is not being kept.
 	Since           model.Time `cbor:",omitzero"`
 	Counted, Judged bool       `cbor:",omitzero"`
+	// Binding is that of the approval that let it run, if one did.
+	Binding string `cbor:",omitzero"`
 }
 
 // openTool finds the call that t is about: by id, or by name if either side gave none.
@@ -55,12 +57,15 @@ func (s *session) running(t *model.Tool) bool {
 }
 
 // runTool starts the clock of a call that has been allowed.
-func (s *session) runTool(t *model.Tool, now model.Time) {
+func (s *session) runTool(t *model.Tool, effect *model.Effect, now model.Time) {
 	at := s.openTool(t)
 	if at < 0 || t.ID == "" {
 		at = s.open(openTool{ID: t.ID, Name: t.Name, Args: t.Args})
 	}
-	s.Open[at].Since = now
+	s.Open[at].Since, s.Open[at].Binding = now, ""
+	if effect.ID != "" {
+		s.Open[at].Binding = effect.Text
+	}
 	s.countTool(&s.Open[at])
 }
 

@@ -49,7 +49,7 @@ func (j judge) blank(s *session, h hold) model.Verdict {
 // refuse fills in the verdict of a session that is held.
 func (j judge) refuse(v *model.Verdict, s *session, h hold, call string) {
 	v.Reason, v.Message = h.trip.Reason, h.explain(s, h.trip.Message)
-	closing := h.closing || h.state == model.Stopped && call != "" && call == h.on.Closing && s.reservation(call) >= 0
+	closing := h.closing || h.state == model.Stopped && s.closingWith(call, h.on) && s.reservation(call) >= 0
 	switch {
 	case h.state == model.Paused:
 		v.Action, v.RetryAfterMS = model.Pause, millis(pauseRetry)
@@ -69,6 +69,9 @@ func (j judge) refuse(v *model.Verdict, s *session, h hold, call string) {
 func (h hold) explain(s *session, why string) string {
 	if h.on == nil || h.on == s {
 		return why
+	}
+	if h.trip.Reason == model.ReasonOperator {
+		return fmt.Sprintf("its ancestor %s was %s", h.on.Session, why)
 	}
 	return fmt.Sprintf("its ancestor %s is %s: %s", h.on.Session, h.state, why)
 }

@@ -29,11 +29,15 @@ func (j judge) staggered(s *session) delay {
 
 func (j judge) delay(s *session, next *outlook) delay {
 	rules := j.rules(s)
-	if rules.Shadow {
-		return delay{}
+	// A session that is only watched is still held to the guard's bound, and to an ancestor's real limits.
+	if len(s.Reservations) >= MaxReservations {
+		return delay{model.ReasonReserved, fmt.Sprintf("the session has %d calls in flight, which is the most that it may", MaxReservations), reservedRetry}
 	}
 	if what := j.reservedInTheWay(s, next); what != "" {
 		return delay{model.ReasonReserved, "calls in flight have reserved what is left of " + what, reservedRetry}
+	}
+	if rules.Shadow {
+		return delay{}
 	}
 	if d := j.rate(model.ReasonSessionRate, "session", &s.Rate, s.ownReserved(), next.tokens, rules.Session.TokensPerMinute); d.reason != "" {
 		return d
@@ -66,9 +70,10 @@ func (j judge) reservedInTheWay(s *session, next *outlook) string {
 			return fmt.Sprintf("the %s tokens of %s", left.limit.Tokens, a.Session)
 		case a == s && left.used.Steps+model.Count(len(s.Reservations)) >= left.limit.Steps:
 			return fmt.Sprintf("its %d steps", left.limit.Steps)
-		case a == s && len(s.Reservations) >= MaxReservations:
-			return fmt.Sprintf("the %d calls that a session may have in flight", MaxReservations)
 		}
+	}
+	if j.rules(s).Shadow {
+		return ""
 	}
 	for _, g := range [...]*group{s.agent, s.tenant} {
 		limit := g.cap(j.rules(s), j.now)

@@ -10,7 +10,7 @@ import (
 const (
 	// lastCalls is how near its budget a session is warned even below the policy's share:
 	// dear calls can cross the last fifth in one go.
-	lastCalls = 2
+	lastCalls = 1
 	converge  = " Stop exploring: finish with what you have, and give your best answer."
 )
 

@@ -70,7 +70,7 @@ const (
 	EffectOutcome  EffectKind = "outcome"  // Name
 	EffectReserve  EffectKind = "reserve"  // ID is the call; Amounts, Until; Name is the event's Via
 	EffectExpire   EffectKind = "expire"   // ID is the call whose reservation ran out
-	EffectClosing  EffectKind = "closing"  // ID is the one call allowed after a stop
+	EffectClosing  EffectKind = "closing"  // ID is the one call allowed after a stop, Name the descendant that makes it
 	EffectRunTool  EffectKind = "run_tool" // the event's tool may run; ID is the approval that it used up, Text its binding
 	EffectToken    EffectKind = "token"    // Text is the resume token: never show or export it
 	EffectAsk      EffectKind = "ask"      // approval ID is pending until Until; Text binds it to the call
