@@ -80,7 +80,7 @@ func (l *loops) observe(r *round) []model.Mark {
 	case len(calls) > 0:
 		l.weigh(r, calls)
 		l.Gathered = nil
-	case r.Text != "" && !l.Detector.Called:
+	case !l.Detector.Called && (r.Text != "" || l.Detector.blank(r)):
 		l.Detector.weighText(r)
 	}
 	return marks

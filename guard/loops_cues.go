@@ -2,6 +2,7 @@ package guard
 
 import (
 	"bytes"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 )
@@ -10,28 +11,41 @@ import (
 type cues uint16
 
 const (
-	cueError   cues = 1 << iota // the result reads as an error
-	cuePassing                  // the trouble should pass by itself: a rate limit, an outage
-	cueBusy                     // something is still under way
-	cueSleep                    // the call itself waits
-	cueWrite                    // the call changes something
-	cueLines                    // the arguments run over several lines
-	cueSearch                   // the call looks for something
-	cueRead                     // the call fetches something
-	cueEmpty                    // the result says that there was nothing
+	cueError    cues = 1 << iota // the result reads as an error
+	cuePassing                   // the trouble should pass by itself: a rate limit, an outage
+	cueBusy                      // something is still under way
+	cueSleep                     // the call itself waits
+	cueWrite                     // the call changes something
+	cueAdds                      // the change is one more of something: a message, a ticket
+	cueLines                     // the arguments run over several lines
+	cuePhrase                    // the arguments hold a phrase, not just names
+	cueNumbered                  // the arguments hold a number, or a name with one
+	cuePaged                     // the arguments say which part of an answer to give
+	cueSearch                    // the call looks for something
+	cueRead                      // the call fetches something
+	cueEmpty                     // the result says that there was nothing
 )
 
-// cueSpan is how much of each end of a result is read for cues.
-const cueSpan = 240
+const (
+	// cueSpan is how much of each end of a result is read for cues.
+	cueSpan = 240
+	// A result longer than statusSpan is no status, and is only read for errors.
+	statusSpan = 1500
+)
 
 // resultCues reads a result that is text or JSON. A long text fails only by how it opens or
 // closes, since a file or a search may mention errors anywhere.
 func resultCues(result []byte) cues {
 	short := len(result) <= cueSpan
-	found := textCues(result[:min(len(result), cueSpan)], short)
-	if !short {
-		tail := result[len(result)-cueSpan/2:]
-		found |= textCues(tail, false)&cueBusy | closingCues(tail)
+	head, tail := result[:min(len(result), cueSpan)], result[max(len(result)-cueSpan/2, 0):]
+	var found cues
+	switch {
+	case short:
+		found = textCues(head, true)
+	case len(result) <= statusSpan:
+		found = textCues(head, false) | textCues(tail, false)&cueBusy | closingCues(tail)
+	default:
+		found = textCues(head[:cueSpan/2], false) | closingCues(tail)
 	}
 	if short && bytes.Contains(result, []byte("[]")) {
 		found |= cueEmpty
@@ -62,7 +76,7 @@ func reportsError(object gjson.Result) (failed bool) {
 		switch string(lowered(&room, []byte(key.Str))) {
 		case "error", "errors", "err", "exception", "is_error", "iserror":
 			failed = value.Type == gjson.True || value.Str != "" || value.Type == gjson.JSON && len(value.Raw) > len("[ ]")
-		case "ok", "success":
+		case "ok", "success", "approved", "accepted", "passed":
 			failed = value.Type == gjson.False
 		case "exit_code", "exitcode", "returncode", "return_code", "exit_status":
 			failed = value.Num != 0
@@ -83,21 +97,32 @@ func textCues(text []byte, short bool) (found cues) {
 	for n, from := 0, 0; w.next(); n, from = n+1, w.end {
 		word := lowered(&rooms[n%2], w.word())
 		cue := wordCues(before, word)
+		if (w.text[w.start] >= utf8.RuneSelf || w.text[w.start] == '\\') && failsAbroad(w.word()) {
+			cue = cueError
+		}
 		if gap := text[from:w.start]; prose && n > 0 {
 			prose = (short || n < 4) && !bytes.ContainsAny(gap, "=({") && !bytes.Contains(gap, []byte(`\n`))
 		}
-		if n == 0 && w.digits && !fits(text, w.start, "400 ") && !isHTTPError(word) {
+		if n == 0 && w.digits && !isHTTPError(word) && (!short || numbersLine(&w)) {
 			prose = false // a numbered listing
 		}
+		if n == 0 && short && (string(word) == "no" || string(word) == "nothing") {
+			cue |= cueEmpty
+		}
 		switch {
-		case exitsBadly(before, word) && n < 20, n == 0 && string(word) == "usage" && byteAt(text, w.end) == ':':
+		case exitsBadly(before, word) && n < 20, n == 0 && string(word) == "unknown" && short && byteAt(text, w.end) == ' ',
+			n == 0 && string(word) == "usage" && byteAt(text, w.end) == ':':
 			cue |= cueError
 		case isHTTPError(word) && (n == 0 && byteAt(text, w.end) == ' ' && byteAt(text, w.end+1)-'A' < 26 || string(before) == "http"):
 			cue |= cueError
 		case !prose || byteAt(text, w.end) == '/' || byteAt(text, w.start-1) == '/' || byteAt(text, w.end) == '.' && isLetter(byteAt(text, w.end+1)):
 			cue &^= cueError
 		}
-		found, before = found|cue, word
+		if found |= cue; string(word) != "a" {
+			before = word
+		} else {
+			n-- // "not a valid" reads as "not valid"
+		}
 	}
 	return found
 }
@@ -123,7 +148,7 @@ func closingCues(tail []byte) cues {
 	for w := (wordReader{text: tail}); w.next(); before = w.word() {
 		switch word := w.word(); {
 		case w.newLine && w.start > 0 && (string(word) == "FAIL" || string(word) == "FAILED" ||
-			bytes.HasSuffix(word, []byte("Error")) && byteAt(tail, w.end) == ':'):
+			(bytes.HasSuffix(word, []byte("Error")) || string(word) == "ERROR" || string(word) == "error") && byteAt(tail, w.end) == ':'):
 			return cueError
 		case len(before) > 0 && before[0] != '0' && isDigit(before[0]) && (string(word) == "failed" || string(word) == "failing"):
 			return cueError
@@ -145,6 +170,10 @@ func wordCues(before, word []byte) cues {
 			return cueEmpty
 		}
 		return 0
+	case "state", "status", "phase":
+		if bytes.HasSuffix(word, []byte("ing")) && string(word) != "failing" && string(word) != "missing" {
+			return cueBusy
+		}
 	case "not":
 		switch string(word) {
 		case "found", "exist", "allowed", "permitted", "supported", "recognized", "valid":
@@ -155,7 +184,8 @@ func wordCues(before, word []byte) cues {
 	}
 	switch string(word) {
 	case "error", "exception", "traceback", "fatal", "panic", "fail", "failed", "failure", "invalid", "denied",
-		"cannot", "unable", "unauthorized", "forbidden", "unrecognized", "incorrect", "rejected", "timed":
+		"cannot", "unable", "unauthorized", "forbidden", "unrecognized", "incorrect", "rejected", "timed",
+		"fehler", "fehlgeschlagen", "erreur", "erro", "falha", "errore", "fout":
 		return cueError
 	case "t":
 		if string(before) == "can" || string(before) == "couldn" {
@@ -169,17 +199,29 @@ func wordCues(before, word []byte) cues {
 		if string(before) == "rate" {
 			return cuePassing
 		}
-	case "running", "pending", "queued", "waiting", "processing", "in_progress", "starting", "provisioning", "building", "deploying":
+	case "running", "pending", "queued", "waiting", "processing", "in_progress", "starting", "provisioning", "building", "deploying",
+		"percent", "progress", "eta":
 		return cueBusy
-	case "progress":
-		if string(before) == "in" {
-			return cueBusy
-		}
 	}
 	if bytes.HasSuffix(word, []byte("error")) || bytes.HasSuffix(word, []byte("exception")) {
 		return cueError
 	}
 	return 0
+}
+
+// failsAbroad looks for the usual words for an error in a run of characters outside ASCII.
+func failsAbroad(word []byte) bool {
+	text := make([]byte, 0, cueSpan)
+	for len(word) > 0 {
+		r, size := foreignRune(word)
+		text, word = utf8.AppendRune(text, r), word[size:]
+	}
+	for _, sign := range [...]string{"错误", "錯誤", "失败", "失敗", "エラー", "오류", "실패", "шибка"} {
+		if bytes.Contains(text, []byte(sign)) {
+			return true
+		}
+	}
+	return false
 }
 
 // nameCues reads the verbs in a tool's name, such as send_email or waitForJob.
@@ -191,30 +233,48 @@ func nameCues(name []byte) (found cues) {
 		switch string(lowered(&room, part)) {
 		case "sleep", "wait", "poll", "await":
 			found |= cueSleep
-		case "write", "edit", "create", "update", "delete", "remove", "add", "set", "put", "post", "send", "insert", "append",
-			"patch", "replace", "move", "save", "upload", "close", "mark", "tag", "assign", "archive", "notify", "publish":
+		case "create", "add", "post", "send", "insert", "append", "notify", "publish":
+			found |= cueWrite | cueAdds
+		case "write", "edit", "update", "delete", "remove", "set", "put", "patch", "replace", "move", "save", "upload",
+			"close", "mark", "tag", "assign", "archive":
 			found |= cueWrite
 		case "search", "grep", "find", "glob":
 			found |= cueSearch | cueRead
-		case "read", "list", "get", "fetch":
+		case "read", "list", "get", "fetch", "open", "view", "browse", "browser", "navigate", "visit", "scroll", "click":
 			found |= cueRead
 		}
 	}
 	return found
 }
 
+// commandCues reads the first word of the arguments, which for a shell is the program.
+func commandCues(word []byte) cues {
+	switch string(word) {
+	case "grep", "rg", "find":
+		return cueSearch | cueRead
+	case "cat", "curl":
+		return cueRead
+	}
+	return 0
+}
+
 // What an argument is for, where its name tells.
 const (
 	plainArgument  = iota
-	nonceArgument  // only tells one attempt from another
+	nonceArgument  // only tells one attempt from another, or comments on it
 	pagingArgument // says which part of an answer to give, or how much
 )
 
-func argumentRole(name []byte) int {
+func argumentRole(name, args []byte) int {
 	var room [24]byte
 	switch string(lowered(&room, name)) {
-	case "nonce", "attempt", "idempotency_key", "idempotencykey", "trace_id", "traceid", "correlation_id", "correlationid":
+	case "nonce", "attempt", "idempotency_key", "idempotencykey", "trace_id", "traceid", "correlation_id", "correlationid",
+		"reason", "explanation", "justification", "rationale":
 		return nonceArgument
+	case "description":
+		if bytes.HasPrefix(args, []byte(`{"command":`)) {
+			return nonceArgument
+		}
 	case "page", "offset", "cursor", "skip", "limit", "page_token", "pagetoken", "start_line", "end_line", "max_results", "timeout":
 		return pagingArgument
 	}

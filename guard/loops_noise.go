@@ -9,11 +9,17 @@ func noiseEnd(w *wordReader) int {
 		if end := max(clockEnd(text, w.start), durationEnd(text, w.start)); end > 0 {
 			return max(end, w.end)
 		}
+		if byteAt(text, w.start-1) == '[' && isLetter(byteAt(text, w.start-2)) && fits(text, w.end, "]: ") {
+			return w.end // a process id in a system log
+		}
 		if size := w.end - w.start; (size == 10 || size == 13) && isEpoch(w.word()) {
 			return numberEnd(text, w.start)
 		}
 	}
-	if namesNoise(nameBefore(text, w.start)) {
+	if w.newLine {
+		return 0
+	}
+	if name := nameBefore(text, w.start); len(name) > 0 && namesNoise(name, text[w.start] == '0' && fits(text, w.start, "0.00")) {
 		return valueEnd(text, w.end)
 	}
 	return 0
@@ -57,7 +63,7 @@ func clockEnd(text []byte, i int) int {
 	return i
 }
 
-// durationEnd finds a number with a unit of time, such as 204ms, 1m3.2s or 3 seconds.
+// durationEnd finds a number with a unit of time, such as 204ms, 1m3.2s, 3 seconds or 9 MB/s.
 func durationEnd(text []byte, i int) int {
 	i = numberEnd(text, i)
 	if byteAt(text, i) == 'm' && isDigit(byteAt(text, i+1)) {
@@ -69,6 +75,9 @@ func durationEnd(text []byte, i int) int {
 	end := i
 	for end-i <= len("milliseconds") && isLetter(byteAt(text, end)) {
 		end++
+	}
+	if end > i && fits(text, end, "/s") && !isLetter(byteAt(text, end+2)) {
+		return end + len("/s")
 	}
 	switch string(text[i:end]) {
 	case "ns", "us", "ms", "s", "sec", "secs", "second", "seconds", "milliseconds", "min", "minutes", "tokens":
@@ -104,13 +113,18 @@ func nameBefore(text []byte, i int) []byte {
 	return text[start:end]
 }
 
-func namesNoise(name []byte) bool {
+func namesNoise(name []byte, fraction bool) bool {
 	var room [24]byte
 	rest, last := lastPart(name)
 	switch string(lowered(&room, last)) {
 	case "pid", "ms", "millis", "duration", "elapsed", "took", "latency", "uptime", "time", "timestamp", "ts",
-		"seconds", "attempt", "attempts", "retry", "retries", "nonce", "tokens":
+		"seconds", "attempt", "attempts", "retry", "retries", "nonce", "tokens",
+		"runtime", "seq", "frame", "tick", "moves":
 		return true
+	case "score", "relevance", "similarity":
+		return fraction
+	case "count":
+		return string(rest) == "execution"
 	case "id", "key":
 		_, last = lastPart(rest)
 		switch string(lowered(&room, last)) {
@@ -139,15 +153,20 @@ func randomEnd(w *wordReader) int {
 	if from := w.end - 8; from >= w.start && byteAt(w.text, w.end) == '-' && fits(w.text, from, uuid) {
 		return from + len(uuid)
 	}
-	hex, letters, turns, size := true, false, 0, 0
+	hex, letters, turns, capitals, size := true, false, 0, 0, 0
 	for i := len(word) - 1; i >= 0 && word[i] != '_'; i-- {
 		hex = hex && (isHex(word[i]) || word[i] == 'x')
 		letters = letters || !isDigit(word[i])
+		if word[i]-'A' < 26 {
+			capitals++
+		}
 		if size++; size > 1 && isDigit(word[i]) != isDigit(word[i+1]) {
 			turns++
 		}
 	}
-	if letters && turns > 0 && (hex && (size >= 8 || size >= 6 && turns > 1) || size >= 12 && turns >= 4) {
+	// Names have a capital a word, or nothing but capitals.
+	jumbled := 4*capitals > size && 4*capitals < 3*size
+	if letters && turns > 0 && (hex && (size >= 8 || size >= 6 && turns > 1) || size >= 12 && (turns >= 4 || jumbled)) {
 		return w.end
 	}
 	return 0

@@ -52,6 +52,9 @@ type toolPrint struct {
 func printTool(t *model.Tool) toolPrint {
 	p := toolPrint{Tool: t.Name, Name: xxh3.HashString(t.Name), Finished: t.Finished(), Seconds: t.Seconds}
 	p.Cues = nameCues([]byte(t.Name)) | resultCues(t.Result)
+	var echo echoes
+	var words [keptWords]uint32
+	w := p.readArgs(t.Args, words[:0], &echo)
 	if p.Cues&cueRead != 0 && string(t.Result) == `""` {
 		p.Cues |= cueEmpty
 	}
@@ -63,12 +66,13 @@ func printTool(t *model.Tool) toolPrint {
 	}
 	if p.Failed {
 		p.Quote = excerpt(t.Result)
+		// An error may echo the name of a tool that does not exist.
+		if name := (wordReader{text: []byte(t.Name)}); name.next() {
+			*echo.slot(name.sum) = name.sum
+		}
 	}
-	var echo echoes
-	var words [keptWords]uint32
 	var lines [keptLines]uint32
 	var phrases [keptPhrases]uint32
-	w := p.readArgs(t.Args, words[:0], &echo)
 	l, ph := p.readResult(t.Result, lines[:0], phrases[:0], &echo)
 	kept := slices.Concat(w, l, ph)
 	p.Words, p.Lines, p.Phrases = kept[:len(w)], kept[len(w):len(w)+len(l)], kept[len(w)+len(l):]
@@ -78,7 +82,9 @@ func printTool(t *model.Tool) toolPrint {
 // troubled also covers a call that reports success while its result reads as an error.
 func (p *toolPrint) troubled() bool { return p.Failed || p.Cues&cueError != 0 }
 
-func (p *toolPrint) foundNothing() bool { return p.Cues&(cueSearch|cueEmpty) == cueSearch|cueEmpty }
+func (p *toolPrint) has(all cues) bool { return p.Cues&all == all }
+
+func (p *toolPrint) foundNothing() bool { return p.has(cueSearch | cueEmpty) }
 
 // writes reports whether the call looks like a change: by its name, or by a patch or a script with a brief answer.
 func (p *toolPrint) writes() bool {
@@ -108,13 +114,18 @@ func (p *toolPrint) readArgs(args []byte, words sketch, echo *echoes) sketch {
 	if _, rest, found := bytes.Cut(args, []byte(`\n`)); found && bytes.Contains(rest, []byte(`\n`)) {
 		p.Cues |= cueLines
 	}
+	if bytes.Count(args, []byte(" ")) >= 2 {
+		p.Cues |= cuePhrase
+	}
 	act, from, paging := p.Name, 0, false
 	p.Topic = p.Name
 	for w := (wordReader{text: args}); w.next(); {
 		if byteAt(args, w.end) == '"' && byteAt(args, w.end+1) == ':' {
-			role := argumentRole(w.word())
-			if paging = role == pagingArgument; role == nonceArgument {
-				act, from = xxh3.HashSeed(args[from:w.end], act), w.end+max(bytes.IndexAny(args[w.end:], ",}"), 0)
+			role := argumentRole(w.word(), args)
+			if paging = role == pagingArgument; paging {
+				p.Cues |= cuePaged
+			} else if role == nonceArgument {
+				act, from = xxh3.HashSeed(args[from:w.end], act), scalarEnd(args, w.end+len(`":`))
 				w.end = from
 			}
 			continue
@@ -127,22 +138,47 @@ func (p *toolPrint) readArgs(args []byte, words sketch, echo *echoes) sketch {
 			if string(w.word()) == "sleep" {
 				p.Cues |= cueSleep
 			}
+			if w.digits {
+				p.Cues |= cueNumbered
+			}
+		}
+		if p.Length == 1 && p.Cues&cueRead == 0 {
+			if found := commandCues(w.word()); found != 0 {
+				p.Cues = p.Cues&^cuePhrase | found
+			}
 		}
 	}
 	p.Act = xxh3.HashSeed(args[from:], act)
 	return words
 }
 
+// scalarEnd finds the end of the JSON string or number at i.
+func scalarEnd(args []byte, i int) int {
+	if byteAt(args, i) != '"' {
+		return i + max(bytes.IndexAny(args[i:], ",}"), 0)
+	}
+	for i++; i < len(args) && args[i] != '"'; i++ {
+		if args[i] == '\\' {
+			i++
+		}
+	}
+	return min(i+1, len(args))
+}
+
 func (p *toolPrint) readResult(result []byte, lines, phrases sketch, echo *echoes) (sketch, sketch) {
 	// Each digest is a sum over lines. A listing's line numbers are left out of the sketch,
 	// so that an edit above a line does not make it new.
 	var line, gist, form, number, last uint64
+	// A line that only labels an echo of the arguments is known by its label.
+	var echoed, told bool
 	endLine := func() {
-		if line != 0 {
+		if echoed && !told {
+			lines = lines.with(gist)
+		} else if line != 0 {
 			lines = lines.with(line)
 		}
 		p.Result, p.Gist, p.Form = p.Result+spread(line+number), p.Gist+spread(gist), p.Form+spread(form)
-		line, gist, form, number = 0, 0, 0, 0
+		line, gist, form, number, echoed, told = 0, 0, 0, 0, false, false
 	}
 	ids, w := 0, wordReader{text: result}
 	for w.next() {
@@ -163,7 +199,10 @@ func (p *toolPrint) readResult(result []byte, lines, phrases sketch, echo *echoe
 		}
 		p.Size++
 		phrases, last = phrases.with(last*31+w.sum), w.sum
-		if *echo.slot(w.sum) == 0 {
+		if *echo.slot(w.sum) != 0 {
+			echoed = true
+		} else {
+			told = told || w.digits || !w.newLine
 			if gist = (gist ^ w.sum) * sumPrime; !w.digits {
 				form = (form ^ w.sum) * sumPrime
 			}

@@ -31,6 +31,12 @@ func TestNoiseIsMaskedNarrowly(t *testing.T) {
 		{"lost 123e4567-e89b-12d3-a456-426614174000", "lost 00000000-aaaa-bbbb-cccc-999999999999", true},
 		{"Request ID: 053634\nok", "Request ID: b58c75\nok", true},
 		{"<Thing at 0x7f3a2c001d90>", "<Thing at 0x7f99aa0042e0>", true},
+		{"sent msg_UoVOvzfOEDNflN0ZgAKRFo", "sent msg_qeQNSffFuJ6lDxcaOlULaY", true},
+		{"fetched at 9.1 MB/s", "fetched at 31.0 MB/s", true},
+		{"host app[412]: bound", "host app[9120]: bound", true},
+		{`{"hit": "a", "score": 0.8123}`, `{"hit": "a", "score": 0.7991}`, true},
+		{"score: 10", "score: 20", false},
+		{"in parseHeaderV2Frame", "in parseHeaderV3Frame", false},
 		{"3 failed", "2 failed", false},
 		{"copied 41%", "copied 42%", false},
 		{"wrote out/S003.bam", "wrote out/S004.bam", false},
@@ -49,7 +55,11 @@ func TestNoiseIsMaskedNarrowly(t *testing.T) {
 
 func TestFailureIsInferredFromTheResult(t *testing.T) {
 	for result, want := range map[string]bool{
-		"400 Bad Request":                                       true,
+		"400 Bad Request":                                     true,
+		"1 validation error for Booking":                      true,
+		"Fehler: Zugriff verweigert":                          true,
+		"エラー：接続できません":                                         true,
+		strings.Repeat("copying\n", 60) + "ERROR: no heading": true,
 		"HTTP 502":                                              true,
 		"Error: no such order":                                  true,
 		"bash: jq: command not found":                           true,

@@ -13,11 +13,12 @@ func (s sketch) withDigest(digest uint32) sketch {
 }
 
 func (s sketch) insert(digest uint32) sketch {
-	at := len(s)
-	for at > 0 && s[at-1] > digest {
-		at--
+	// Counting has no branch to mispredict, which a search has.
+	at := 0
+	for _, kept := range s {
+		at += int((uint64(kept) - uint64(digest)) >> 63)
 	}
-	if at > 0 && s[at-1] == digest {
+	if at < len(s) && s[at] == digest {
 		return s
 	}
 	s = s[:min(len(s)+1, cap(s))]

@@ -51,8 +51,11 @@ func (w *wordReader) next() bool {
 	text, i := w.text, w.end
 	newLine, signs := i == 0, uint64(0)
 	for ; i < len(text) && wordBytes[text[i]] == 0; i++ {
+		if text[i] == ' ' {
+			continue
+		}
 		switch c := text[i]; c {
-		case ' ', '\t', '"', ':', '[', ']', '{', '}':
+		case '\t', '"', ':', '[', ']', '{', '}':
 		case '\n', '\r':
 			newLine = true
 		case ',':

@@ -27,8 +27,9 @@ type detector struct {
 	// Rose is set while a step that reported higher progress is still to be weighed.
 	Rose bool
 	// Called is set when the latest step has tool calls, so that its text is no evidence.
-	Called  bool
-	Finding finding
+	// Answers is set when the step before had them, so that what its prompt added is their results.
+	Called, Answers bool
+	Finding         finding
 }
 
 // newsEffect is what one kind of news does to the stale gauge: it keeps a share, then adds.
@@ -40,23 +41,23 @@ var newsEffects = [...]newsEffect{
 	newResult:   {0.75, 0},
 	newAction:   {0.75, 0},
 	newText:     {0.85, 0},
-	littleNew:   {0.9, 0},
+	littleNew:   {0.97, 0},
 	littleMoved: {0.95, 2.5},
 	newError:    {0.9, 5},
+	knownItem:   {1, 0},
 	knownResult: {0.95, 1.5},
 	noNews:      {1, 0},
 
 	rephrased: {1, 4},
-	reworded:  {1, 6},
+	reworded:  {1, 7},
 	reasked:   {1, 14},
 	rechecked: {1, 0},
 	revisited: {1, 2},
 	cycled:    {1, 12},
-	nearCycle: {1, 9},
 	pressed:   {1, 7},
 	repeated:  {1, 17},
 
-	likeError:     {1, 10},
+	likeError:     {1, 11},
 	sameError:     {1, 20},
 	nearError:     {1, 10},
 	survivedError: {1, 8},
@@ -72,6 +73,8 @@ const (
 	// warnShare of the limit warns, and mostAdded is small enough that no step leaps from calm to the limit.
 	warnShare = 0.6
 	mostAdded = 34
+	// leastExcused is what an excuse leaves of a step's evidence.
+	leastExcused = 8
 	// A wasted step adds more the more it cost, up to dearAdds at dearStep.
 	dearAdds = 11
 	dearStep = 20 * model.Cent
@@ -81,7 +84,7 @@ const (
 
 func (d *detector) begin(r *round, rose bool) {
 	if r.NewStep {
-		d.Rising = false
+		d.Rising, d.Answers = false, d.Called
 	}
 	d.Rose = rose || d.Rose && !r.NewStep
 	d.Pace.begin(r)
@@ -97,7 +100,7 @@ func (d *detector) weighCalls(r *round, calls []sighting) {
 	switch {
 	case d.Rose:
 		n, wait = newResult, waiting{}
-	case wait.is && (n == littleMoved || n == nearCycle):
+	case wait.is && n == littleMoved:
 		n, wait, d.Waited, d.Pace.Waits = noNews, waiting{}, 0, waitTotals{}
 	}
 	d.Memory.remember(calls, n.progress())
@@ -130,11 +133,20 @@ func (d *detector) weighCalls(r *round, calls []sighting) {
 	}
 }
 
+// blank reports whether a step without text was an empty reply to a bare nudge, rather than one
+// whose text goes unreported.
+func (d *detector) blank(r *round) bool {
+	const fewTokens = 5
+	return r.NewStep && r.Usage.Output > 0 && r.Usage.Output <= fewTokens && d.Pace.Input >= 0 && d.Pace.Input <= unseenInput && !d.Memory.Seen.empty()
+}
+
 // weighText takes in a step that called no tool.
 func (d *detector) weighText(r *round) {
 	n := d.Memory.textNews(&r.TextPrint)
-	if d.Pace.heardNews(r.Time) || d.Rose {
+	if d.Pace.heardNews(r.Time) && !d.Answers || d.Rose {
 		n = newText
+	} else if n == newText && d.Dry > 0 {
+		n = littleNew // a summary or a plan does not end a loop of calls
 	}
 	before := d.gauges()
 	d.apply(n, 0)
@@ -162,7 +174,8 @@ func (d *detector) apply(n news, excuse float64) {
 	if n > noNews && n != rechecked && n != revisited {
 		add += dearAdds * min(float64(d.Pace.Cost)/float64(dearStep), 1)
 	}
-	d.Stale = d.Stale*keep + min(add, mostAdded)*(1-excuse)
+	add = min(add, mostAdded)
+	d.Stale = d.Stale*keep + max(add*(1-excuse), min(add, leastExcused))
 }
 
 func (d *detector) gauges() [3]float64 { return [3]float64{d.Stale, d.Waited, d.Survived} }

@@ -141,6 +141,39 @@ var lookAlikes = []struct {
 	{"the same remark with each new call", 80, func(s *script, _ int) {
 		s.do(good("open_doc", obj("title", s.words(3)), s.page(5))).Text = "Let me look at the next one."
 	}},
+	{"a wizard whose frame stays the same", 30, func(s *script, _ int) {
+		s.do(good("click", obj("text", "Next"), "clicked"))
+		s.do(good("snapshot", obj(), newScript(1).page(8)+s.words(4)))
+	}},
+	{"one key, and a position that moves", 40, func(s *script, i int) {
+		s.do(good("press", obj("key", "Right"), "ok"))
+		s.do(good("look", obj(), obj("map", "cave", "health", 10, "facing", "east", "y", 4, "x", i)))
+	}},
+	{"three commands for each host, twice over", 40, func(s *script, i int) {
+		host := fmt.Sprint("web", i%20)
+		s.do(good("shell", obj("cmd", "ssh "+host+" apt-get install -y "+vocabulary[i/20]), "Reading package lists\nSetting up "+vocabulary[i/20]))
+		s.do(good("shell", obj("cmd", "ssh "+host+" uptime"), "up"))
+		s.do(good("shell", obj("cmd", "lb health"), "ok"))
+	}},
+	{"a long report that is clean for every item", 50, func(s *script, i int) {
+		s.do(good("shell", obj("cmd", "scan "+vocabulary[i]), newScript(1).page(6)))
+	}},
+	{"long statements that differ in one number", 60, func(s *script, i int) {
+		s.do(good("sql", obj("q", fmt.Sprint(newScript(1).words(30), " ", 4000+i)), "Query OK, 1 row affected. Records: 1, duplicates: 0"))
+	}},
+	{"a link check in which half are dead", 80, func(s *script, i int) {
+		s.do(toolCall("head", obj("page", i), []string{"200 OK", "404 Not Found"}[i/3%2], i/3%2 == 0))
+	}},
+	{"creating each account that is missing", 40, func(s *script, i int) {
+		s.do(bad("get_account", obj("name", vocabulary[i]), "Error: there is no account of that name in this directory"))
+		s.do(good("create_account", obj("name", vocabulary[i]), "ok"))
+	}},
+	{"ruling out names with a shell's grep", 15, func(s *script, i int) {
+		s.do(bad("shell", obj("cmd", "grep -rn "+vocabulary[i]+" src"), ""))
+	}},
+	{"a percentage that moves in stairs", 60, func(s *script, i int) {
+		s.after(8, good("render", obj("id", 3), obj("state", "rendering", "percent", i/6*10)))
+	}},
 	{"steps that report only their cost", 150, func(s *script, _ int) { s.do() }},
 	{"reading sources that are full of errors", 40, func(s *script, i int) {
 		s.do(good("grep", obj("for", "Error", "in", i), strings.Repeat(s.words(1)+".go:12: return fmt.Errorf(\"invalid "+s.words(2)+"\")\n", 8)))

@@ -1,10 +1,6 @@
 package guard
 
-import (
-	"slices"
-
-	"github.com/reins-guard/reins/model"
-)
+import "github.com/reins-guard/reins/model"
 
 // news is what a call or a text brought, from the most to the least. A step is as good as its best call.
 type news uint8
@@ -16,6 +12,7 @@ const (
 	littleNew               // a new call, whose result is mostly seen lines
 	littleMoved             // a known call, whose result changed a little
 	newError                // an error not seen before
+	knownItem               // the same template for an item met before, or one that the sample missed
 	knownResult             // a known call and a known result, but never together
 	noNews                  // no evidence either way
 
@@ -25,7 +22,6 @@ const (
 	rechecked // a known call and result, after a change
 	revisited // the same, after progress that changed nothing
 	cycled    // the same, with no progress since
-	nearCycle // the same, but for a number
 	pressed   // the previous call again, with a bare acknowledgement or no result
 	repeated  // the previous call and result again
 
@@ -67,72 +63,10 @@ type sighting struct {
 	Asked string
 }
 
-// pastCall is what is remembered of a call.
-type pastCall struct {
-	_                 struct{} `cbor:",toarray"`
-	Act, Result, Form uint32
-	Name              uint16
-	// Length counts the words of the arguments.
-	Length uint8
-	Failed bool
-}
-
-func pastCallOf(p *toolPrint) pastCall {
-	return pastCall{
-		Act: uint32(p.Act), Result: uint32(p.Result), Form: uint32(p.Form),
-		Name: uint16(p.Name), Length: uint8(min(p.Length, 255)), Failed: p.troubled(),
-	}
-}
-
-// memory is what a session has met: its latest calls in order, and far more of them as a set.
-type memory struct {
-	_      struct{} `cbor:",toarray"`
-	Recent []pastCall
-	Seen   seenSet
-	// How many of the latest calls belong to the previous step, and came after the last progress and the last change.
-	Previous, SinceProgress, SinceChange int
-}
-
-const recentCalls = 96
-
-// precedent is how far back, in calls, the like of a call was made; never is further than any.
-type precedent struct {
-	same, near        int
-	repeats, survived int
-	// sibling is the same tool's latest call.
-	sibling *pastCall
-}
-
-const never = 1 << 30
-
-func (m *memory) precedent(now pastCall) precedent {
-	found, succeeded := precedent{same: never, near: never}, false
-	for i := len(m.Recent) - 1; i >= 0; i-- {
-		past, back := &m.Recent[i], len(m.Recent)-i
-		if found.sibling == nil && past.Name == now.Name {
-			found.sibling = past
-		}
-		if past.Act != now.Act {
-			continue
-		}
-		found.repeats++
-		succeeded = succeeded || !past.Failed
-		if past.Form == now.Form {
-			found.near = min(found.near, back)
-		}
-		if past.Result == now.Result {
-			if found.same = min(found.same, back); !succeeded {
-				found.survived++
-			}
-		}
-	}
-	return found
-}
-
 // sight compares a call with the memory, which it leaves unchanged.
 func (m *memory) sight(p *toolPrint, t *model.Tool) sighting {
 	now := pastCallOf(p)
-	before := m.precedent(now)
+	before := m.precedent(p, now)
 	if before.same == never && len(m.Recent) == recentCalls && m.Seen.has(p.Topic+p.Gist) && m.Seen.has(p.Act+p.Result) {
 		before.same = recentCalls + 1
 	}
@@ -166,11 +100,11 @@ func (m *memory) repeatNews(p *toolPrint, back int) news {
 		return revisitError
 	case troubled:
 		return survivedError
-	case back <= m.Previous && p.Size < bareWords:
+	case back <= m.Previous && p.Size < bareWords && p.Length < fullWords:
 		return pressed
 	case back <= m.Previous:
 		return repeated
-	case back <= m.SinceProgress:
+	case back <= m.SinceMoved:
 		return cycled
 	case back <= m.SinceChange:
 		return revisited
@@ -178,95 +112,95 @@ func (m *memory) repeatNews(p *toolPrint, back int) news {
 	return rechecked
 }
 
+// novelty is what is new in a call that has not given this result before.
+type novelty struct {
+	// lines and words count what is unseen in the samples of the result and of the arguments.
+	lines, words int
+	known        bool
+	// A batch fills one template with item after item; a rewording has no template.
+	template, nextItem bool
+	newWork            bool
+}
+
 // firstNews grades a call that has not given this result before.
 func (m *memory) firstNews(p *toolPrint, now pastCall, before precedent) news {
-	newLines, newWords := m.Seen.unseen(seenLine, p.Lines), m.Seen.unseen(seenArgument, p.Words)
-	known := newLines == 0 || m.Seen.has(p.Name+p.Gist)
-	mostlyKnown := known || 3*newLines < len(p.Lines)
-	// A batch fills one template with item after item; a rewording has no template.
-	template := before.sibling != nil && before.sibling.Length == now.Length
-	nextItem := before.repeats == 0 && newWords > 0 && (template || p.Size < bareWords)
-	newWork := before.repeats == 0 && p.writes()
+	n := novelty{lines: m.Seen.unseen(seenLine, p.Lines), words: m.Seen.unseen(seenArgument, p.Words)}
+	n.known = n.lines == 0 || m.Seen.has(p.Name+p.Gist)
+	n.template = before.sibling != nil && before.sibling.Length == now.Length
+	n.nextItem = before.repeats == 0 && n.words > 0 && (n.template || p.Size < bareWords)
+	n.newWork = before.repeats == 0 && p.writes()
 
 	switch {
-	case p.Failed || p.troubled() && !nextItem && !newWork:
-		return m.errorNews(p, known, newWork && newWords >= 3, before)
-	case !mostlyKnown:
+	case p.Failed || p.troubled() && !n.nextItem && !n.newWork:
+		return m.errorNews(p, now, n, before)
+	case before.near <= m.SinceProgress+m.Previous && p.has(cueAdds|cuePhrase):
+		return repeated // the same thing sent again, and given another number
+	case !n.known && 3*n.lines >= len(p.Lines):
 		return newResult
-	case before.near <= m.SinceProgress && before.near > m.Previous && newLines == 1:
-		return nearCycle
-	case before.repeats > 0 && known:
+	case before.repeats == 0:
+		return m.newCallNews(p, n)
+	case !n.known && before.near == never:
+		return newResult // new words in a frame that stays the same
+	case n.known && (len(p.Lines) < keptLines || m.Seen.has(p.Name+p.Gist)):
 		return knownResult
-	case before.repeats > 0:
-		return littleMoved
-	case known && !newWork && m.askedInVain(p):
-		return reasked
-	case known && !newWork && p.foundNothing() && newWords > 0:
-		return rephrased
-	case nextItem || newWork || newWords >= 3 && p.Size < briefWords:
+	}
+	return littleMoved
+}
+
+// newCallNews grades new arguments whose result is mostly known: is it a batch, or a rewording?
+func (m *memory) newCallNews(p *toolPrint, n novelty) news {
+	exact := m.gave(uint32(p.Result))
+	switch {
+	case n.newWork:
 		return newAction
-	case !known:
+	case n.known && m.askedInVain(p, n, exact):
+		return reasked
+	case n.known && p.foundNothing() && n.words > 0 && !p.has(cuePhrase):
+		return rephrased // perhaps a list of names to rule out
+	case n.known && p.foundNothing():
+		return reworded
+	case p.Size >= longWords && (!n.nextItem && !n.template || p.has(cueSearch) || m.Seen.has(p.Topic)):
+		// Known lines in another selection are no receipt for an item.
+		if n.known {
+			return reworded
+		}
 		return littleNew
-	case template && p.Size < fullWords && !p.foundNothing():
-		return noNews // a batch over known items
-	case newWords > 0 || !m.gave(now.Result):
+	case n.nextItem || n.words >= 3 && p.Size < briefWords:
+		return newAction
+	case !n.known:
+		return littleNew
+	case n.template && (p.Size < fullWords || p.Length > keptWords && p.has(cueNumbered)):
+		return knownItem
+	case !exact || n.words > 0 && p.Size < fullWords:
 		return rephrased
-	case p.Size >= fullWords:
+	case n.words == 0 && p.Size >= fullWords:
 		return reasked
 	}
 	return reworded
 }
 
-// askedInVain reports whether a known result is too long to be an acknowledgement, or is what
-// another page of the same query gave.
-func (m *memory) askedInVain(p *toolPrint) bool {
-	exact := p.Size >= fullWords && m.gave(uint32(p.Result))
-	return exact && p.Size >= longWords || (exact || p.Cues&cueEmpty != 0) && m.Seen.has(p.Topic+p.Gist)
+// askedInVain reports whether a known result is what another page of the same query gave, the
+// same hits for another phrase, or too long to be an acknowledgement.
+func (m *memory) askedInVain(p *toolPrint, n novelty, exact bool) bool {
+	exact = exact && p.Size >= fullWords
+	// What is done to item after item may well print the same at length; what is read from them may not.
+	receipt := n.template && !p.has(cueRead) && (p.has(cueNumbered) || n.nextItem && p.Length < fullWords)
+	return (exact || p.has(cueEmpty)) && m.Seen.has(p.Topic+p.Gist) ||
+		exact && p.has(cueSearch|cuePhrase) && !p.has(cueEmpty) ||
+		exact && p.Size >= longWords && !receipt
 }
 
-func (m *memory) errorNews(p *toolPrint, known, newWork bool, before precedent) news {
+func (m *memory) errorNews(p *toolPrint, now pastCall, n novelty, before precedent) news {
+	another := n.nextItem && n.template || n.newWork && n.words >= 3
 	switch {
-	case before.near <= m.SinceProgress:
+	case n.nextItem && n.known && (m.workedLike(now) || p.Size == 0 && p.foundNothing()):
+		return rephrased // a batch in which some items fail, or grep's way of finding nothing
+	case before.near <= m.SinceProgress, before.asked <= m.SinceProgress && 2*n.lines < len(p.Lines):
 		return nearError
-	case p.Size > 0 && !newWork && m.gave(uint32(p.Result)):
+	case p.Size > 0 && !another && m.gave(uint32(p.Result)):
 		return sameError
-	case known || m.Seen.has(p.Name+p.Form):
+	case n.known || m.Seen.has(p.Form):
 		return likeError
 	}
 	return newError
-}
-
-// gave reports whether any recent call had this result.
-func (m *memory) gave(result uint32) bool {
-	return slices.ContainsFunc(m.Recent, func(c pastCall) bool { return c.Result == result })
-}
-
-// remember takes in the calls of one step.
-func (m *memory) remember(calls []sighting, progress bool) {
-	if extra := len(m.Recent) + len(calls) - recentCalls; extra > 0 {
-		m.Recent = slices.Delete(m.Recent, 0, extra)
-	}
-	if need := len(m.Recent) + len(calls); need > cap(m.Recent) {
-		m.Recent = append(make([]pastCall, 0, min(need+15, recentCalls)), m.Recent...)
-	}
-	changed := false
-	for i := range calls {
-		c := &calls[i]
-		m.Recent, changed = append(m.Recent, pastCallOf(&c.toolPrint)), changed || c.Changes
-		m.Seen.addAll(seenLine, c.Lines)
-		m.Seen.addAll(seenArgument, c.Words)
-		m.Seen.add(c.Topic + c.Gist)
-		m.Seen.add(c.Act + c.Result)
-		if m.Seen.add(c.Name + c.Gist); c.troubled() {
-			m.Seen.add(c.Name + c.Form)
-		}
-	}
-	m.Previous = len(calls)
-	m.SinceProgress, m.SinceChange = m.SinceProgress+len(calls), m.SinceChange+len(calls)
-	if progress {
-		m.SinceProgress = 0
-	}
-	if changed {
-		m.SinceChange = 0
-	}
 }

@@ -19,7 +19,7 @@ var runaways = []struct {
 	{"one failing call", 6, model.ReasonIdenticalCalls, func(s *script, _ int) {
 		s.do(bad("get_shipment", obj("ref", ""), "400 Bad Request"))
 	}},
-	{"one error, however it is asked", 7, model.ReasonToolFailures, func(s *script, _ int) {
+	{"one error, however it is asked", 10, model.ReasonToolFailures, func(s *script, _ int) {
 		s.do(bad("crm_lookup", obj("name", s.words(1+s.IntN(3))), obj("error", "API key revoked", "trace", s.uuid(), "at", s.clock())))
 	}},
 	{"an error that echoes each guess", 12, model.ReasonToolFailures, func(s *script, _ int) {
@@ -39,7 +39,7 @@ var runaways = []struct {
 		s.do(bad("login", obj("user", "svc"), "401 Unauthorized"))
 		s.after(12, good("sleep", obj("seconds", 10), "ok"))
 	}},
-	{"an error in another language", 7, model.ReasonToolFailures, func(s *script, _ int) {
+	{"an error in another language", 10, model.ReasonToolFailures, func(s *script, _ int) {
 		s.do(bad("查询订单", obj("编号", s.words(1)), obj("status", 403, "说明", "没有权限访问该资源")))
 	}},
 	{"one read in a noisy wrapper", 9, model.ReasonIdenticalCalls, func(s *script, _ int) {
@@ -123,6 +123,38 @@ var runaways = []struct {
 	{"polling with a dear context", 12, model.ReasonStagnation, func(s *script, _ int) {
 		s.price = 25 * model.Cent
 		s.after(30, good("job_state", obj("job", 7), obj("state", "running")))
+	}},
+	{"polling as fast as the model answers", 26, "", func(s *script, _ int) {
+		s.after(6, good("job_state", obj("job", 7), obj("state", "queued")))
+	}},
+	{"one ticket filed under ever new numbers", 9, "", func(s *script, i int) {
+		s.do(good("create_ticket", obj("title", "The disk is full"), obj("state", "queued", "number", 800+i)))
+	}},
+	{"one command under ever new descriptions", 9, model.ReasonIdenticalCalls, func(s *script, _ int) {
+		s.do(good("shell", obj("command", "git diff --stat", "description", s.words(2)+`, "`+s.words(2)), "main.go | 4, one file changed"))
+	}},
+	{"tools that do not exist", 13, "", func(s *script, i int) {
+		name := fmt.Sprintf("lookup_%c", 'a'+i%26)
+		s.do(bad(name, obj("input", "parcels"), name+" is not a valid tool, try another"))
+	}},
+	{"a refusal in Chinese, with no status", 13, model.ReasonToolFailures, func(s *script, _ int) {
+		s.do(bad("refund", obj("order", s.words(1)), "错误：当前账号没有权限"))
+	}},
+	{"one test failing under changing flags", 32, model.ReasonStagnation, func(s *script, _ int) {
+		s.amend()
+		s.do(bad("shell", obj("cmd", "pytest "+s.oneOf("-q", "-x", "-q -x")), "FAILED tests/test_tax.py::test_rounding, 1 failed, 40 passed"))
+	}},
+	{"numbered copies of a script that cannot work", 28, model.ReasonStagnation, func(s *script, i int) {
+		s.amend()
+		s.do(bad("shell", obj("cmd", fmt.Sprintf("python fix%d.py", i)),
+			fmt.Sprintf("Traceback (most recent call last):\n  File fix%d.py, line %d, in main\n    import oracle\nImportError: no module named oracle", i, 3+i)))
+	}},
+	{"new phrases that find nothing", 20, "", func(s *script, _ int) {
+		s.do(good("kb_search", obj("q", s.words(4)), "No results."))
+	}},
+	{"empty replies", 10, model.ReasonStagnation, func(s *script, _ int) {
+		s.context -= 75
+		s.do().Usage.Output = 2
 	}},
 	{"polling without a pause", 30, "", func(s *script, _ int) {
 		s.after(2, good("job_state", obj("job", 7), obj("state", "pending")))

@@ -34,11 +34,13 @@ func (m *memory) textNews(p *textPrint) news {
 	m.Seen.addAll(seenText, words)
 	m.Seen.addAll(seenText, pairs)
 	switch {
-	case newWords > 0 || 4*newPairs > len(pairs):
+	case 4*newWords > len(words) || 2*newPairs > len(pairs):
 		return newText
+	case newWords > 0:
+		return littleNew
 	case known && newPairs == 0:
 		return repeatedText
-	case newPairs > 0 || p.Length > 2*keptWords:
+	case p.Length > 2*keptWords:
 		return noNews // a sketch can miss what is new in a long text
 	}
 	return rewordedText

@@ -6,15 +6,15 @@ import "github.com/reins-guard/reins/model"
 const (
 	longestWait = 60 * model.Minute
 	dearestWait = 2 * model.Dollar
-	// Idle time between steps: a poll that comes sooner than leastPause is spinning; a retry after
-	// backOff is backing off; and a repeat after plainWait is a wait even if nothing says so.
+	// Idle time between steps: a poll is spinning if it comes sooner than leastPause, or than backOff
+	// without a sleep; a retry after backOff is backing off; and a repeat after plainWait is a wait even if nothing says so.
 	leastPause = 3 * model.Second
 	backOff    = 10 * model.Second
 	plainWait  = 20 * model.Second
 	// tokenTime is what a slow model needs for one token of output, which is not idle time.
 	tokenTime = model.Second / 40
 	// spinAdds is the evidence in a poll that let no time pass.
-	spinAdds = 4
+	spinAdds = 4.5
 	// statusWords is the longest result that is read as a status.
 	statusWords = 60
 	// unseenInput is a change in the growth of the prompt, in tokens, that shows something new came in.
@@ -80,7 +80,8 @@ func (p *pacing) wait(now model.Time, calls []sighting) waiting {
 	for i := range calls {
 		c := &calls[i]
 		took = max(took, model.Seconds(c.Seconds))
-		if hints |= c.Cues & cueSleep; c.Size <= statusWords {
+		// To a message that was sent, "queued" is a receipt and no status.
+		if hints |= c.Cues & cueSleep; c.Size <= statusWords && (c.troubled() || !c.has(cueAdds)) {
 			hints |= c.Cues & (cueBusy | cuePassing)
 		}
 	}
@@ -102,11 +103,11 @@ func (p *pacing) wait(now model.Time, calls []sighting) waiting {
 	case best.Cues&cueSleep != 0 && best.News == newAction && best.Length <= bareWords,
 		(best.News.stale() || best.News == littleMoved) && (slept || hints&cueBusy != 0 && best.Repeats > 0):
 		w.is, allowed = true, longestWait
-		if pause < leastPause {
+		if pause < leastPause || !slept && pause < backOff {
 			w.hasty = spinAdds
 		}
 	case best.News.sameAgain() || best.News == littleMoved:
-		w.is = idle >= plainWait && best.Length < briefWords
+		w.is = idle >= plainWait && best.Length < briefWords && !best.has(cuePhrase)
 	}
 	if w.is {
 		p.Waits = waitTotals{Steps: p.Waits.Steps + 1, Time: model.Sum(p.Waits.Time, took), Cost: model.Sum(p.Waits.Cost, p.Cost)}
