@@ -68,9 +68,10 @@ func (s *Service) openStore(ctx context.Context) (_ *store, err error) {
 	}
 	open(st.agents, &st.steps, steps) // first, since agents may be publishing already
 	open(st.js, &st.journal, jetstream.StreamConfig{Name: bus.JournalStream, Subjects: []string{bus.JournalSubject}, AllowDirect: true, DenyDelete: true})
-	open(st.js, &st.snapshots, jetstream.StreamConfig{Name: snapshotStream, Subjects: []string{snapshotPrefix + ">"}, AllowDirect: true})
+	// In a cluster any copy may answer a direct read, and one that is behind would give an old manifest, lease or policy.
+	open(st.js, &st.snapshots, jetstream.StreamConfig{Name: snapshotStream, Subjects: []string{snapshotPrefix + ">"}, AllowDirect: !st.clustered})
 	if !s.options.Sole {
-		open(st.js, &st.meta, jetstream.StreamConfig{Name: guardStream, Subjects: []string{leaseSubject, policyPrefix + "*"}, AllowDirect: true, MaxMsgsPerSubject: 1})
+		open(st.js, &st.meta, jetstream.StreamConfig{Name: guardStream, Subjects: []string{leaseSubject, policyPrefix + "*"}, AllowDirect: !st.clustered, MaxMsgsPerSubject: 1})
 	}
 
 	fresh := !s.options.Sole && !st.clustered && !s.started.Load()
