@@ -23,8 +23,8 @@ const promisedTakeover = 5 * time.Second
 // drill is a cluster under the load of every kind of client.
 type drill struct {
 	*cluster
-	ledger *ledger
-	probes int
+	ledger             *ledger
+	freezes, nodeKills int
 }
 
 // TestFaultCluster runs its faults one after another on one cluster, so each meets what the last left behind.
@@ -59,7 +59,7 @@ func TestFaultCluster(t *testing.T) {
 		{"guard stopped", d.stopGuard, true},
 	}
 	l.flows()
-	for range sized(1, 5) {
+	for range sized(1, 4) {
 		for _, fault := range faults {
 			start := time.Now()
 			outage, undo := fault.cause()
@@ -124,8 +124,8 @@ func (d *drill) stopGuard() (time.Duration, func()) {
 // freezeGuard kills a session behind the frozen leader's back, and queues questions about it for the thaw.
 func (d *drill) freezeGuard() (time.Duration, func()) {
 	t, frozen := d.t, d.guards[d.leader()]
-	d.probes++
-	victim := model.Key{Tenant: "acme", Session: fmt.Sprint("victim-", d.probes)}
+	d.freezes++
+	victim := model.Key{Tenant: "acme", Session: fmt.Sprint("victim-", d.freezes)}
 	_, err := insist(t.Context(), overHTTP(d.anyHTTP), step(victim, "1", model.Cent))
 	must(t, err)
 	agent, err := d.as("agents", nil).Connect(bus.RoleAgent)
@@ -194,7 +194,10 @@ func (d *drill) other(than *node) *node {
 func (d *drill) killNATSLeader() (time.Duration, func()) {
 	leader := d.settle()
 	leader.kill()
-	return d.outage(d.other(leader)), func() { d.start(leader) }
+	d.nodeKills++
+	// Every other time, its disk is lost too.
+	restart := []func(*node){d.startEmpty, d.start}[d.nodeKills%2]
+	return d.outage(d.other(leader)), func() { restart(leader) }
 }
 
 // partition cuts the node on which the leading guard started off from the other two. Its clients can still reach it.

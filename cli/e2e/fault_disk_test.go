@@ -46,9 +46,14 @@ func (g *guard) refusesForItsDisk() {
 		status, answer := g.request(http.MethodGet, "/healthz", "")
 		return status == http.StatusServiceUnavailable && strings.Contains(answer, "is full")
 	})
-	if status, answer := g.request(http.MethodPost, "/v1/events", `{"session":"new","type":"check","call":"1"}`); status != http.StatusServiceUnavailable || !strings.Contains(answer, "is full") {
-		g.t.Errorf("a check on a full disk got %d: %s", status, answer)
-	}
+	// One that meets the restart of NATS after a failed write is refused in other words.
+	eventually(g.t, "a check's refusal names the disk", func() bool {
+		status, answer := g.request(http.MethodPost, "/v1/events", `{"session":"new","type":"check","call":"1"}`)
+		if status != http.StatusServiceUnavailable {
+			g.t.Fatalf("a check on a full disk got %d: %s", status, answer)
+		}
+		return strings.Contains(answer, "is full")
+	})
 	if !strings.Contains(g.log(), "level=ERROR msg=disk") {
 		g.t.Error("the log is silent about the disk")
 	}

@@ -110,6 +110,11 @@ func (c *cluster) start(n *node) {
 	})
 }
 
+func (c *cluster) startEmpty(n *node) {
+	must(c.t, os.RemoveAll(filepath.Join(n.store, "jetstream")))
+	c.start(n)
+}
+
 func (n *node) kill() {
 	if n.process.ProcessState == nil {
 		_ = n.process.Process.Signal(syscall.SIGKILL) // it may have exited by itself
@@ -174,6 +179,7 @@ func (c *cluster) settle() (leader *node) {
 	js, done := c.jetStream()
 	defer done()
 	for _, name := range []string{"REINS_STEPS", "REINS_GUARD", "REINS_SNAPSHOTS", bus.JournalStream} {
+		start := time.Now()
 		guardtest.Eventually(c.t, func() error {
 			ctx, cancel := context.WithTimeout(c.t.Context(), 2*time.Second)
 			defer cancel()
@@ -183,6 +189,16 @@ func (c *cluster) settle() (leader *node) {
 			}
 			state := stream.CachedInfo().Cluster
 			at := slices.IndexFunc(c.nodes, func(n *node) bool { return n.name == state.Leader })
+			for _, peer := range state.Replicas {
+				// After a partition, NATS can fail to bring a copy up to date for good. The remedy is the one in the docs.
+				if !peer.Current && peer.Lag > 0 && time.Since(start) > patience/2 {
+					c.t.Logf("%s does not catch up with %s, and is replaced", peer.Name, name)
+					stuck := c.nodes[slices.IndexFunc(c.nodes, func(n *node) bool { return n.name == peer.Name })]
+					stuck.kill()
+					c.startEmpty(stuck)
+					start = time.Now()
+				}
+			}
 			if at < 0 || len(state.Replicas) != 2 || !state.Replicas[0].Current || !state.Replicas[1].Current {
 				text, _ := json.Marshal(state) // it came as JSON
 				return fmt.Errorf("%s lacks three current copies: %s", name, text)

@@ -153,12 +153,23 @@ func (st *store) info(ctx context.Context, name string) (*jetstream.StreamInfo, 
 	return stream.CachedInfo(), nil
 }
 
-// replicate brings streams that were made on a smaller cluster up to three copies.
+// farBehind is more entries than a healthy copy lags by under load.
+const farBehind = 1000
+
+// replicate brings streams that were made on a smaller cluster up to three copies, and tells of a copy that is of no use.
 func (st *store) replicate(ctx context.Context) error {
 	for _, name := range []string{bus.JournalStream, snapshotStream, guardStream, stepStream} {
 		info, err := st.info(ctx, name)
-		if err != nil || info.Config.Replicas >= wantReplicas {
+		if err != nil || info.Cluster == nil {
 			continue // a stream that cannot be reached shows elsewhere
+		}
+		for _, peer := range info.Cluster.Replicas {
+			if peer.Offline || !peer.Current && peer.Lag > farBehind {
+				return fmt.Errorf("NATS server %s is down or far behind with stream %s, so losing another would stop the guard", peer.Name, name)
+			}
+		}
+		if info.Config.Replicas >= wantReplicas {
+			continue
 		}
 		cfg := info.Config
 		cfg.Replicas = wantReplicas
