@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/reins-guard/reins/bus"
@@ -189,7 +190,7 @@ func (c *call) proceed() bool {
 	case c.r.Context().Err() != nil:
 	case v.Action == model.WrapUp && (v.Handover != "" || !talks):
 		c.refuseStopped(v)
-	case len(v.Approve) > 0 && (r.Background || !talks && r.HasTools):
+	case len(v.Approve) > 0 && (r.Background || c.at.Kind == dialect.Other && r.HasTools && !strings.HasSuffix(c.target.Path, "/compact")):
 		c.refuse(http.StatusForbidden, "unmetered", "the policy has tools that need approval, and this kind of call would deliver them unseen")
 	default:
 		if talks {

@@ -74,6 +74,9 @@ func (c *call) decide(i int, name string, tools []model.Tool) *model.Verdict {
 	} else if v.Action != model.WrapUp {
 		e := c.event(model.EventTool)
 		e.ID, e.Tools = fmt.Sprintf("%s-tool%d", c.id, i), tools[i:i+1]
+		if c.at.API == (dialect.Anthropic{}) {
+			e.ID = dialect.Name("tool:" + tools[i].ID) // as Claude Code's hook names it, so that a person is asked once
+		}
 		var err error
 		if v, err = c.askPatiently(e, false); err != nil && passing(err) {
 			v = model.Verdict{Action: model.Wait, RetryAfterMS: 1000, Message: "no guard answers to approve " + name}

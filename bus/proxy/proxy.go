@@ -85,7 +85,11 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer p.active.Add(-1)
 	prefix, agent, rest := CutPrefix(r.URL.EscapedPath())
 	c := &call{Proxy: p, w: w, r: r, id: p.id + strconv.FormatUint(p.serial.Add(1), 36)}
-	c.at = dialect.Recognise(r.Method, rest, r.URL.RawQuery, r.Header)
+	method := r.Method
+	if method == http.MethodGet && r.ContentLength != 0 {
+		method = http.MethodPost // as a lax server would take it
+	}
+	c.at = dialect.Recognise(method, rest, r.URL.RawQuery, r.Header)
 	var err error
 	c.upstream, c.target, err = p.options.Upstreams.resolve(rest, r.URL.RawQuery)
 	switch {
