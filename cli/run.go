@@ -108,6 +108,10 @@ func (r *run) run(ctx context.Context, args []string) error {
 
 	// From here on signals are the command's, and its end must be recorded whatever comes.
 	ctx = context.WithoutCancel(ctx)
+	args, ownProvider := pointCodex(args, gate.environment)
+	if ownProvider {
+		remark(r.cmd, "reins: Codex has a provider of its own, so its calls are guarded only if that base URL is a reins proxy")
+	}
 	command, err := child.Start(path, args, gate.environment)
 	if err != nil {
 		r.finish(ctx, model.OutcomeFailure)

@@ -126,7 +126,7 @@ func (g *rig) start(path, body string) <-chan result {
 // stream returns once the answer has brought the text until.
 func (g *rig) stream(ctx context.Context, path, body, until string) (rest func() (string, error)) {
 	g.Helper()
-	answer, err := g.open(ctx, http.MethodPost, path, body) //nolint:bodyclose // the cleanup does
+	answer, err := g.open(ctx, http.MethodPost, path, body)
 	if err != nil {
 		g.Fatal(err)
 	}

@@ -29,18 +29,18 @@ func (c *call) relayStream(answer *http.Response, array bool) {
 	_, err := client.Write(nil)
 
 	var recorded []byte // for a client that gives up on an approval and asks again
-	for err == nil && !(stream.Closed && stream.Holding()) {
+	for err == nil && (!stream.Closed || !stream.Holding()) {
 		var n int
 		n, err = answer.Body.Read(buffers.in[:])
 		if len(c.verdict.Approve) > 0 || stream.Holding() {
 			recorded = append(recorded, buffers.in[:n]...)
 		}
-		if out = stream.Feed(out[:0], buffers.in[:n]); err == io.EOF {
+		if out = stream.Feed(out[:0], buffers.in[:n]); errors.Is(err, io.EOF) {
 			out = stream.End(out)
 		} else if max(stream.Unfinished(), len(recorded)) > maxBody {
 			err = errTooLarge
 		}
-		if stream.Closed || err == io.EOF {
+		if stream.Closed || errors.Is(err, io.EOF) {
 			c.settle(&stream.Reply, false) // before the client can see the end, and check its next call
 		}
 		if len(out) > 0 {

@@ -82,6 +82,15 @@ func codex(settings ...string) agent {
 
 func TestCodex(t *testing.T) {
 	checkAll(t, codex(), "") // in mid-stream it shows its own words for the error's code
+	t.Run("is guarded by reins run", func(t *testing.T) {
+		s := newStage(t, newProvider(), "session: {steps: 2}")
+		wait := s.start(program("env", "-u", "OPENAI_BASE_URL", "-u", "ANTHROPIC_BASE_URL", "-u", "GOOGLE_GEMINI_BASE_URL", "CODEX_API_KEY=k",
+			"reins", "run", "--data", s.data, "--", "codex", "exec", "--skip-git-repo-check", "--ephemeral", "--cd", "/tmp", "--model", "gpt-4o", prompt))
+		s.reins("kill", s.session("paused").Session)
+		if said, err := wait(); err == nil || s.session("killed").Steps != 2 {
+			t.Errorf("%v: %s", err, said)
+		}
+	})
 	t.Run("names its session and falls back from WebSocket", func(t *testing.T) {
 		s := newStage(t, newProvider(), "session: {steps: 1}")
 		s.start(codex("model_providers.reins.supports_websockets=true"))
