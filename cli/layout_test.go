@@ -50,6 +50,8 @@ func mayImport(from, to string) bool {
 		return oneOf("guard", "bus", "model") || strings.HasPrefix(to, "guard/") && to != "guard/guardtest"
 	case from == "bus/embedded" || from == "bus/httpapi":
 		return oneOf("bus/access", "bus", "model") // both ports check the same credentials
+	case strings.HasPrefix(from, "bus/proxy") && strings.HasPrefix(to, "bus/proxy/internal/"):
+		return true // its own parts, which nothing else can import
 	case strings.HasPrefix(from, "bus/"):
 		return oneOf("bus", "bus/agent", "model")
 	case from == "tui" || strings.HasPrefix(from, "tui/"):

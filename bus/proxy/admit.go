@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/reins-guard/reins/bus"
-	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/bus/proxy/internal/dialect"
 	"github.com/reins-guard/reins/model"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/bus/proxy/internal/dialect"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/bus/proxy/internal/dialect"
 	"github.com/reins-guard/reins/model"
 )
 

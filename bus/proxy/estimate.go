@@ -3,7 +3,7 @@ package proxy
 import (
 	"time"
 
-	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/bus/proxy/internal/dialect"
 	"github.com/reins-guard/reins/model"
 )
 

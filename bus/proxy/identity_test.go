@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/bus/proxy/internal/dialect"
 	"github.com/reins-guard/reins/model"
 )
 

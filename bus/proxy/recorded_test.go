@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/bus/proxy/internal/dialect"
 )
 
 func recorded(t *testing.T, name string) (lines []gjson.Result) {

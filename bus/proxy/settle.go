@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/bus/proxy/internal/dialect"
 	"github.com/reins-guard/reins/model"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reins-guard/reins/bus/proxy/dialect"
+	"github.com/reins-guard/reins/bus/proxy/internal/dialect"
 	"github.com/reins-guard/reins/model"
 )
 

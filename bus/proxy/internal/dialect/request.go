@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/reins-guard/reins/bus/proxy/rawjson"
+	"github.com/reins-guard/reins/bus/proxy/internal/rawjson"
 	"github.com/reins-guard/reins/model"
 )
 

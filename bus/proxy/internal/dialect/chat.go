@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/reins-guard/reins/bus/proxy/rawjson"
+	"github.com/reins-guard/reins/bus/proxy/internal/rawjson"
 )
 
 func (Chat) history() string { return "messages" }

@@ -4,7 +4,7 @@ package dialect
 import (
 	"net/http"
 
-	"github.com/reins-guard/reins/bus/proxy/rawjson"
+	"github.com/reins-guard/reins/bus/proxy/internal/rawjson"
 )
 
 type value = rawjson.Value

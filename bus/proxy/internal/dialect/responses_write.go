@@ -3,7 +3,7 @@ package dialect
 import (
 	"strconv"
 
-	"github.com/reins-guard/reins/bus/proxy/rawjson"
+	"github.com/reins-guard/reins/bus/proxy/internal/rawjson"
 )
 
 func (Responses) withholdBody(_ *Reply, body value, calls *callQueue) value {

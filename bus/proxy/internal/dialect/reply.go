@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reins-guard/reins/bus/proxy/rawjson"
+	"github.com/reins-guard/reins/bus/proxy/internal/rawjson"
 	"github.com/reins-guard/reins/model"
 )
 

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/reins-guard/reins/bus/proxy/rawjson"
+	"github.com/reins-guard/reins/bus/proxy/internal/rawjson"
 )
 
 // Stream reads a streamed answer and says which of its bytes may go to the client.
