@@ -20,7 +20,6 @@ const (
 	cueLines                     // the arguments run over several lines
 	cuePhrase                    // the arguments hold a phrase, not just names
 	cueNumbered                  // the arguments hold a number, or a name with one
-	cuePaged                     // the arguments say which part of an answer to give
 	cueSearch                    // the call looks for something
 	cueRead                      // the call fetches something
 	cueEmpty                     // the result says that there was nothing

@@ -122,9 +122,7 @@ func (p *toolPrint) readArgs(args []byte, words sketch, echo *echoes) sketch {
 	for w := (wordReader{text: args}); w.next(); {
 		if byteAt(args, w.end) == '"' && byteAt(args, w.end+1) == ':' {
 			role := argumentRole(w.word(), args)
-			if paging = role == pagingArgument; paging {
-				p.Cues |= cuePaged
-			} else if role == nonceArgument {
+			if paging = role == pagingArgument; role == nonceArgument {
 				act, from = xxh3.HashSeed(args[from:w.end], act), scalarEnd(args, w.end+len(`":`))
 				w.end = from
 			}

@@ -105,7 +105,7 @@ func (m *memory) remember(calls []sighting, progress bool) {
 		m.Seen.addAll(seenArgument, c.Words)
 		m.Seen.add(c.Topic + c.Gist)
 		m.Seen.add(c.Act + c.Result)
-		if c.has(cuePaged) {
+		if c.News != newResult && c.Size >= longWords {
 			m.Seen.add(c.Topic)
 		}
 		if m.Seen.add(c.Name + c.Gist); c.troubled() {
