@@ -63,11 +63,22 @@ func (c *Core) commandGroups(cmd *model.Command) (model.Receipt, error) {
 			return !s.quiet() && (s.State == model.Paused || s.State == model.Stopped) && s.Trip.Reason == g.reason()
 		}), cmd, true)
 	}
+	// A parent that has ended still passes its agent's pause down to the children of other agents.
+	if (cmd.Verb == model.VerbPause || cmd.Verb == model.VerbResume) && !cmd.DryRun {
+		for _, s := range members(func(_ *group, s *session) bool { return s.quiet() && len(s.children) > 0 }) {
+			c.tell(s)
+		}
+		c.finish()
+	}
 	title := groups[0].title()
 	if len(groups) > 1 {
 		title += fmt.Sprintf(" in %d tenants", len(groups))
 	}
-	return model.Receipt{Message: summarise(cmd, results, title), Results: results}, nil
+	message := summarise(cmd, results, title)
+	if cmd.Verb == model.VerbGrant && len(results) == 0 && c.judge().groupView(groups[0]).Cap == model.Off {
+		message += ", but the policy gives it no cap to raise; a session's own budget is granted by its name"
+	}
+	return model.Receipt{Message: message, Results: results}, nil
 }
 
 // grantEnd is when the window that a grant raises has passed.

@@ -6,15 +6,21 @@
 // records under any policy. Everything else reads state and chooses effects.
 package guard
 
-import "github.com/reins-guard/reins/model"
+import (
+	"cmp"
+
+	"github.com/reins-guard/reins/model"
+)
 
 // Core is the state of every session. It is not safe for concurrent use.
 type Core struct {
 	totals
-	policy   *model.Policy
-	tenants  map[string]*group
-	sessions int
-	audit    auditLog
+	policy *model.Policy
+	// unapplied is set while the live sessions have still to be judged by the policy.
+	unapplied bool
+	tenants   map[string]*group
+	sessions  int
+	audit     auditLog
 
 	timers  timerHeap
 	changes changeLog
@@ -37,6 +43,8 @@ type totals struct {
 	Spent         model.Money
 	Today, Burn   window
 	Trips         map[model.Reason]int64
+	// Applied is the policy of the latest record, so that a restart can tell that it has changed.
+	Applied string `cbor:",omitzero"`
 }
 
 // New returns a core that has seen nothing.
@@ -77,7 +85,7 @@ func PrepareStored(r *model.Record) Stored {
 // Restore repeats a stored decision. Call SetPolicy before deciding anything new.
 func (c *Core) Restore(stored Stored, batch uint64) {
 	r := stored.Record
-	c.Seq, c.Now = r.Seq, r.Time
+	c.Seq, c.Now, c.Applied = r.Seq, r.Time, cmp.Or(r.Policy, c.Applied)
 	if r.Command != nil {
 		c.audit.add(r)
 		return
@@ -102,9 +110,9 @@ func (c *Core) Restore(stored Stored, batch uint64) {
 }
 
 // SetPolicy puts p in force. Live sessions keep their spend and grants, and trip at once if p is tighter.
+// A now of 0 leaves the clock where it is, and those trips to the next Tick, so that their holds start from a true time.
 func (c *Core) SetPolicy(p *model.Policy, now model.Time) {
-	changed := p.ID != c.policy.ID
-	c.policy = p
+	c.policy, c.unapplied = p, c.unapplied || p.ID != c.policy.ID || p.ID != c.Applied
 	for s := range c.all() {
 		c.changes.note(&s.listed)
 		c.arm(s)
@@ -113,9 +121,11 @@ func (c *Core) SetPolicy(p *model.Policy, now model.Time) {
 		c.changes.note(&g.listed)
 	}
 	c.Tick(now)
-	if !changed {
-		return
-	}
+}
+
+// applyPolicy trips the sessions that are past the limits of a new policy.
+func (c *Core) applyPolicy() {
+	c.unapplied = false
 	for _, s := range sorted(c.all(), (*session).active) {
 		if s.active() { // an ancestor may just have tripped
 			c.enforce(s, c.judge().forecast(s))
@@ -183,6 +193,9 @@ func (s *session) mayHear(r *model.Record) bool {
 func (c *Core) emit(r *model.Record) {
 	c.Seq++
 	r.Seq, r.Time = c.Seq, c.Now
+	if c.Applied != c.policy.ID && !c.unapplied {
+		c.Applied, r.Policy = c.policy.ID, c.policy.ID
+	}
 	c.out = append(c.out, *r)
 }
 

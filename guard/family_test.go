@@ -141,3 +141,16 @@ func BenchmarkSweepOfOneLargeFamily(b *testing.B) {
 		core.Sweep(1)
 	}
 }
+
+func TestAgentsPauseReachesTheChildOfAParentThatEnded(t *testing.T) {
+	w := newWorld(t, "session: {time: 1m}")
+	w.send("'session':'root','agent':'planner','type':'end'")
+	w.send("'session':'child','agent':'worker','parent':'root'")
+	w.command(model.Command{Verb: model.VerbPause, Agent: "planner"})
+	same(t, "pushed", brief(w.lastPush("child")), "paused pause operator")
+	w.wait(5 * model.Minute)
+	w.command(model.Command{Verb: model.VerbResume, Agent: "planner"})
+	same(t, "pushed", brief(w.lastPush("child")), "running allow")
+	w.wait(model.Minute)
+	same(t, "its time limit", brief(w.lastPush("child")), "paused pause time")
+}

@@ -228,3 +228,21 @@ func TestWarningComesEarlyOnlyForTheLastCall(t *testing.T) {
 		w.want("running warn cost", "'session':'s','cost_usd':%g", c.cost)
 	}
 }
+
+func TestRestartTripsLiveSessionsOnlyUnderAnotherPolicy(t *testing.T) {
+	const policy = "agent: {cost_usd_per_hour: 3}"
+	w := newWorld(t, policy)
+	restart := func(policy string) {
+		w.core = w.restored(nil, 0)
+		w.core.policy = policyOf(t, policy)
+		w.core.SetPolicy(w.core.policy, 0)
+		w.wait(10 * model.Minute)
+	}
+	w.send("'session':'idle','cost_usd':1")
+	w.send("'session':'busy','cost_usd':2")
+	restart(policy)
+	same(t, "under the same policy", w.show("idle").State, model.Running)
+	restart("session: {cost_usd: 0.5}")
+	same(t, "pushed", brief(w.lastPush("idle")), "paused pause cost")
+	same(t, "hold", w.show("idle").HoldUntil.Sub(w.now), 30*model.Minute)
+}

@@ -13,6 +13,9 @@ var chaosPolicies = []string{
 	"session: {cost_usd: 1, steps: 25, tool_time: 2m}\nagent: {cost_usd_per_hour: 4}\ntenant: {cost_usd_per_day: 9}\nhold: 5m\napprove: [pay]\nretention: {age: 2h, sessions: 2}",
 	"preset: support\nsession: {time: 10m, tokens: 300k, tokens_per_minute: 100k}\napproval_timeout: 1m",
 	"preset: interactive\nsession: {cost_usd: 0.5, deadline: 20m}\nhold: off\noverrides: [{match: {agent: a1}, shadow: true}]",
+	"session: {cost_usd: 0, tool_time: 1ms, tokens_per_minute: 1}\nagent: {cost_usd_per_hour: 0}\nhold: 0\napproval_timeout: 1ms\nlost_after: 1ms\napprove: ['*']\nretention: {age: 1s, sessions: 1}",
+	"preset: react\nsession: {steps: 1, tokens: 1, tool_calls: 1, time: 1ms, deadline: 1ms, afresh_on_input: true}\nhold: 1ms\noverrides: [{match: {agent: a0}, shadow: true}]",
+	"preset: loops\nhold: off\napproval_timeout: off\nlost_after: off\napprove: [pay]\nretention: {age: off}",
 }
 
 // chaos does random things to a few sessions, so that they collide often.
@@ -108,7 +111,7 @@ func (c chaos) checkedEvent() {
 	}
 	j := c.core.judge()
 	for a := s; a != nil; a = a.parent {
-		if left := j.allowance(a); !j.rules(a).Shadow && !j.rules(s).Shadow && left.used.USD+a.Reserved.USD > left.limit.USD {
+		if left := j.allowance(a); !j.rules(a).Shadow && left.used.USD+a.Reserved.USD > left.limit.USD {
 			c.Fatalf("%s: admitted with %s spent and %s reserved of %s", event, left.used.USD, a.Reserved.USD, left.limit.USD)
 		}
 	}
@@ -135,6 +138,9 @@ func (c chaos) checkBooks() {
 		}
 	}
 	for s := range c.core.all() {
+		if _, err := c.core.Show(s.Key, c.now); err != nil || s.parent != nil && s.parent.children[s.sibling] != s {
+			c.Fatalf("%s cannot be shown (%v), or is not among its parent's children", s.Key, err)
+		}
 		same(c, "reserved under "+s.String(), s.Reserved.USD, reserved[s])
 		// Retention may have forgotten a child, whose spend stays with its ancestors.
 		if s.Used.USD < spent[s] {
@@ -152,7 +158,7 @@ func (c chaos) checkBooks() {
 func eachSeed(t *testing.T, test func(chaos)) {
 	for seed := range uint64(30) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			test(chaos{newWorld(t, chaosPolicies[seed%3]), rand.New(rand.NewPCG(seed, 1))})
+			test(chaos{newWorld(t, chaosPolicies[int(seed)%len(chaosPolicies)]), rand.New(rand.NewPCG(seed, 1))})
 		})
 	}
 }

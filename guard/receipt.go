@@ -50,6 +50,8 @@ func summarise(cmd *model.Command, results []model.Result, group string) string 
 		return fmt.Sprintf("%s is unchanged: %s", results[0].Key, results[0].Note)
 	case single:
 		whom = results[0].String()
+	case group != "" && cmd.Verb == model.VerbGrant && changed == 0:
+		whom = group
 	case group != "" && cmd.Verb == model.VerbGrant:
 		whom = fmt.Sprintf("%s, which held %s", group, whom)
 	case group != "":

@@ -53,6 +53,9 @@ func (c *Core) Tick(now model.Time) {
 		c.arm(s)
 	}
 	c.Now = max(c.Now, now)
+	if c.unapplied && now != 0 {
+		c.applyPolicy()
+	}
 }
 
 // arm makes sure that s is looked at no later than its next deadline.

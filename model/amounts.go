@@ -32,10 +32,16 @@ func (a Amounts) String() string {
 			parts = append(parts, amount.String()+unit)
 		}
 	}
+	count := func(n Count, unit string) {
+		if n != 1 {
+			unit += "s"
+		}
+		add(n != 0, n, unit)
+	}
 	add(a.USD != 0, a.USD, "")
-	add(a.Steps != 0, a.Steps, " steps")
-	add(a.Tokens != 0, a.Tokens, " tokens")
-	add(a.ToolCalls != 0, a.ToolCalls, " tool calls")
+	count(a.Steps, " step")
+	count(a.Tokens, " token")
+	count(a.ToolCalls, " tool call")
 	add(a.Time != 0, a.Time, "")
 	return strings.Join(parts, ", ")
 }

@@ -31,6 +31,8 @@ type Record struct {
 	Effects []Effect `json:"effects,omitzero"`
 	// Verdict, if set, is published once the record is durable.
 	Verdict *Verdict `json:"verdict,omitzero"`
+	// Policy is set on the first record after another policy has been applied to the live sessions.
+	Policy string `json:"-" cbor:"policy,omitzero"`
 	// Ahead is set on a published event that was decided out of turn, so that it is not decided again in its turn.
 	Ahead Place `json:"-" cbor:"ahead,omitzero"`
 	// Transient marks a record that changed nothing: its verdict is published, but it is not stored.
