@@ -52,7 +52,8 @@ func (c *curve) thin() {
 		point.Context, point.Stagnation = max(point.Context, last.Context), max(point.Stagnation, last.Stagnation)
 		*last = point
 	}
-	*c = append(kept, (*c)[old:]...)
+	kept = append(kept, (*c)[old:]...)
+	*c = kept
 }
 
 func (c curve) at(step int) *model.Point {

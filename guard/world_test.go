@@ -177,9 +177,9 @@ func (w *world) command(cmd model.Command, sessions ...string) model.Receipt {
 	return receipt
 }
 
-func (w *world) act(verb model.Verb, sessions ...string) model.Receipt {
+func (w *world) act(verb model.Verb, sessions ...string) {
 	w.Helper()
-	return w.command(model.Command{Verb: verb}, sessions...)
+	w.command(model.Command{Verb: verb}, sessions...)
 }
 
 func (w *world) grant(name string, amounts model.Amounts) model.Receipt {
