@@ -3,15 +3,16 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"io"
 	"math"
+	"net"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/nats-io/nats.go"
 
 	"github.com/reins-guard/reins/bus"
 	"github.com/reins-guard/reins/model"
@@ -24,26 +25,35 @@ type flood struct {
 	stop        func()
 }
 
+// startFlood writes ready-made bytes, since a client under the race detector is slower than the guard.
 func startFlood(t *testing.T, url, subject string) *flood {
-	f, conn := new(flood), agentOn(t, url)
-	inbox := conn.NewInbox()
-	_, err := conn.Subscribe(inbox, func(*nats.Msg) {})
+	const events = 500
+	var block []byte
+	r := random(0)
+	for n := range events {
+		body := fmt.Sprintf(`{"session":"runaway-%d","cost_usd":0.000001,"tools":[{"name":"read","args":%d,"result":%q}]}`, n%100, n, words(r, 200))
+		block = fmt.Appendf(block, "PUB %s _INBOX.flood %d\r\n%s\r\n", subject, len(body), body)
+	}
+	conn, err := net.Dial("tcp", strings.TrimPrefix(url, "nats://"))
 	must(t, err)
+	_, err = io.WriteString(conn, `CONNECT {"verbose":false}`+"\r\n")
+	must(t, err)
+	f := new(flood)
 	ctx, cancel := context.WithCancel(t.Context())
 	var sender sync.WaitGroup
 	sender.Go(func() {
-		result := words(random(0), 200)
-		for n := 0; ctx.Err() == nil; n++ {
-			for f.sent.Load() > f.until.Load() && nap(ctx, time.Millisecond) {
-				continue
-			}
-			body := fmt.Appendf(nil, `{"session":"runaway-%d","cost_usd":0.000001,"tools":[{"name":"read","args":%d,"result":%q}]}`, n%100, n, result)
-			if conn.PublishRequest(subject, inbox, body) == nil {
-				f.sent.Add(1)
+		for ctx.Err() == nil {
+			if f.sent.Load() > f.until.Load() {
+				nap(ctx, time.Millisecond)
+			} else if _, err := conn.Write(block); err == nil {
+				f.sent.Add(events)
+			} else if ctx.Err() == nil {
+				t.Errorf("the flood has stopped: %v", err)
+				return
 			}
 		}
 	})
-	f.stop = func() { cancel(); sender.Wait() }
+	f.stop = func() { cancel(); _ = conn.Close(); sender.Wait() }
 	t.Cleanup(f.stop)
 	return f
 }

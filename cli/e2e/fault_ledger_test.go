@@ -149,8 +149,8 @@ func (l *ledger) watch(name string, cfg bus.Config, every time.Duration) {
 	})
 }
 
-// flows waits until every client has had fresh answers, and returns how long the slowest took.
-func (l *ledger) flows() time.Duration {
+// flows waits until every client has had fresh answers.
+func (l *ledger) flows() {
 	l.t.Helper()
 	start, before := time.Now(), map[string]int{}
 	for ; ; time.Sleep(5 * time.Millisecond) {
@@ -169,7 +169,7 @@ func (l *ledger) flows() time.Duration {
 		case l.t.Failed():
 			l.t.FailNow()
 		case len(stuck) == 0:
-			return time.Since(start)
+			return
 		case time.Since(start) > patience:
 			l.t.Fatalf("these get no answers: %q", stuck)
 		}
