@@ -42,6 +42,14 @@ func TestSiblingWithTheSameCallIDDoesNotShareTheClosingCall(t *testing.T) {
 	w.want("stopped wrap_up cost", "'session':'a','call':'2','failed':true")
 }
 
+func TestDescendantsClosingCallMustFitTheBudget(t *testing.T) {
+	w := newWorld(t, "session: {cost_usd: 1}\nhold: 0")
+	w.send("'session':'a','parent':'root','cost_usd':0.4")
+	w.send("'session':'b','parent':'root','cost_usd':0.4")
+	w.want("stopped kill cost", "'session':'c','parent':'root','type':'check','call':'c','cost_usd':0.4")
+	w.want("stopped wrap_up cost", "'session':'a','type':'check','call':'c','cost_usd':0.2")
+}
+
 func TestCrashLoopGetsNoClosingCallWithEachSession(t *testing.T) {
 	for _, hold := range []string{"0", "1m"} {
 		w := newWorld(t, "agent: {cost_usd_per_hour: 1}\nhold: "+hold)

@@ -22,6 +22,7 @@ func (j judge) answer(s *session, call string, next *outlook, admitting bool) mo
 	h := s.hold()
 	v := j.blank(s, h)
 	if h.state != model.Running {
+		h.closing = h.closing && (h.on == s || j.affords(h.on, next))
 		j.refuse(&v, s, h, call)
 		return v
 	}

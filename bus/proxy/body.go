@@ -22,7 +22,7 @@ const (
 	// smallBody fits in one write with its headers.
 	smallBody = 12 << 10
 	// pooledBody is the largest buffer worth keeping.
-	pooledBody = 16 << 20
+	pooledBody = 64 << 20
 )
 
 var errTooLarge = fmt.Errorf("it is larger than %d MiB", maxBody>>20)
@@ -79,6 +79,7 @@ func (b *requestBody) read(w http.ResponseWriter, r *http.Request) (err error) {
 }
 
 func readAll(to *bytes.Buffer, from io.Reader, size int64) error {
+	// A declared length is trusted only as far as a buffer that can be used again.
 	to.Grow(int(min(max(size, 0), pooledBody/2)) + bytes.MinRead)
 	if _, err := to.ReadFrom(io.LimitReader(from, maxBody+1)); to.Len() <= maxBody {
 		return err
