@@ -135,6 +135,7 @@ func (r *run) run(ctx context.Context, args []string) error {
 		outcome = model.OutcomeSuccess
 	}
 	if away == nil {
+		r.endChildren(gate)
 		r.finish(ctx, outcome)
 	} else {
 		r.unrecorded(away)

@@ -22,6 +22,8 @@ type gate struct {
 	// environment is ours, with the base URLs pointed here.
 	environment []string
 	calls       atomic.Int64
+	// children has the key of each session that the command's requests put under the run's.
+	children sync.Map
 	// close cuts off the calls that outlive the command, and returns once their spend is reported.
 	close func()
 }
@@ -54,7 +56,14 @@ func (r *run) startGate(ctx context.Context) (*gate, error) {
 	}
 
 	g := &gate{environment: withVariables(os.Environ(), changes)}
-	meter := proxy.New(r.link, proxy.Options{Upstreams: routes.upstreams, Policy: r.policyInForce(ctx)})
+	meter := proxy.New(r.link, proxy.Options{
+		Upstreams: routes.upstreams, Policy: r.policyInForce(ctx),
+		Child: func(root, child model.Key) {
+			if root == r.key {
+				g.children.Store(child, nil)
+			}
+		},
+	})
 	server := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 			g.calls.Add(1)
@@ -73,6 +82,16 @@ func (r *run) startGate(ctx context.Context) (*gate, error) {
 		}
 	})
 	return g, nil
+}
+
+// endChildren ends the sessions that nobody else would, since their proxy has gone. It does not wait:
+// the run's own end is answered after them.
+func (r *run) endChildren(g *gate) {
+	for key := range g.children.Range {
+		end := r.event(model.EventEnd)
+		end.Session, end.Parent = key.(model.Key).Session, r.key.Session
+		r.link.Send(end, nil)
+	}
 }
 
 // policyInForce lets the proxy fail open from its first call. It is nil for an agent's credentials.

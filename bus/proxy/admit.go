@@ -16,6 +16,7 @@ import (
 
 // admit checks the call, holding it while the guard says to. If it returns false, the client has had its answer.
 func (c *call) admit() bool {
+	c.joinFamily()
 	check := c.check()
 	wait := waiter{call: c, until: time.Now().Add(c.holdLimit())}
 	defer wait.stop()
@@ -40,6 +41,21 @@ func (c *call) admit() bool {
 		if v.Seq > 0 {
 			check.Tools = nil // the guard has judged them
 		}
+	}
+}
+
+// joinFamily puts a parent that the request names under the path's session. One that makes
+// no call of its own would otherwise stand outside that session's budget and kill.
+func (c *call) joinFamily() {
+	if c.who.parent == "" {
+		return
+	}
+	c.options.Child(c.family(), c.who.Key)
+	if c.who.parent != c.who.root && c.last.input == 0 && c.r.Header.Get("X-Reins-Parent") != "" {
+		parent := c.event(model.EventCheck)
+		parent.Session, parent.Parent, parent.Cost = c.who.parent, c.who.root, new(model.Money)
+		c.options.Child(c.family(), parent.Key())
+		c.guard.Send(parent, nil) // if it is lost, so is the check behind it
 	}
 }
 

@@ -30,7 +30,9 @@ type Options struct {
 	Hold time.Duration
 	// Patience is how long a request waits for a guard that is away. The default outlasts a takeover.
 	Patience time.Duration
-	Log      *slog.Logger
+	// Child, if set, hears of each session that is used under root, perhaps often and from several goroutines.
+	Child func(root, child model.Key)
+	Log   *slog.Logger
 }
 
 // Proxy is an http.Handler for /[t/TENANT/][a/AGENT/][s/SESSION/]UPSTREAM/....
@@ -55,6 +57,9 @@ func New(guard bus.Guard, o Options) *Proxy {
 	o.Log, o.Patience = cmp.Or(o.Log, slog.New(slog.DiscardHandler)), cmp.Or(o.Patience, 7*time.Second)
 	if o.Policy == nil {
 		o.Policy = sync.OnceValue(model.DefaultPolicy)
+	}
+	if o.Child == nil {
+		o.Child = func(_, _ model.Key) {}
 	}
 	p := &Proxy{
 		guard: guard, options: o, outbox: outbox{guard: guard, log: o.Log}, memory: newMemory(),

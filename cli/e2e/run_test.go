@@ -27,13 +27,17 @@ import (
 	"github.com/reins-guard/reins/model"
 )
 
-// Under the name "call", the test binary is an agent that makes one model call.
+// Under the name "call", the test binary is an agent that makes one model call. Its arguments are headers and their values.
 func init() {
 	if filepath.Base(os.Args[0]) != "call" {
 		return
 	}
-	reply, err := http.Post(os.Getenv("OPENAI_BASE_URL")+"/chat/completions", "application/json",
+	request, _ := http.NewRequest(http.MethodPost, os.Getenv("OPENAI_BASE_URL")+"/chat/completions",
 		strings.NewReader(`{"model":"m","max_tokens":10,"messages":[{"role":"user","content":"hi"}]}`))
+	for i := 2; i < len(os.Args); i += 2 {
+		request.Header.Set(os.Args[i-1], os.Args[i])
+	}
+	reply, err := http.DefaultClient.Do(request)
 	if err != nil || reply.Body.Close() != nil || reply.StatusCode != http.StatusOK {
 		os.Exit(1)
 	}
@@ -262,4 +266,16 @@ func TestRacingRunsShareAGuardThatLeavesWhenIdle(t *testing.T) {
 	fmt.Fprintln(last.input)
 	last.exits(0)
 	eventually(t, "the guard has left", r.guardHasLeft)
+}
+
+func TestARunCoversAndEndsTheSessionsThatItsCommandNames(t *testing.T) {
+	r := newRunRig(t)
+	p := r.start("call X-Reins-Session a; call X-Reins-Session b X-Reins-Parent silent", "--session", "s")
+	p.read("spent $0.20")
+	p.exits(0)
+	for session, parent := range map[string]string{"s:a": "s", "s:b": "s:silent", "s:silent": "s"} {
+		if d := r.show(session); d.State != model.Done || d.Parent != parent {
+			t.Errorf("%s is %s, under %q", session, d.State, d.Parent)
+		}
+	}
 }
