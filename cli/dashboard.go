@@ -49,11 +49,13 @@ func attachDashboard(ctx context.Context, o *hostOptions, options tui.Options) e
 	if err := checkPolicyInForce(ctx, o, operator); err != nil {
 		return err
 	}
-	options.Server = bus.Redact(cmp.Or(o.Server, o.Context))
-	if at, running := o.Running(); running && !o.outside() {
-		options.Server, options.HTTP = at.NATS, at.HTTP
+	options.Locate = func() tui.Addresses {
+		if at, running := o.Running(); running && !o.outside() {
+			return tui.Addresses{Server: at.NATS, HTTP: at.HTTP}
+		}
+		return tui.Addresses{Server: bus.Redact(cmp.Or(o.Server, o.Context))}
 	}
-	return runDashboard(ctx, operator, options)
+	return tui.Run(ctx, operator, options)
 }
 
 // checkPolicyInForce refuses a --policy or --preset that the running guard does not follow, so that nobody trusts it in vain.
@@ -92,8 +94,8 @@ func hostDashboard(ctx context.Context, o *hostOptions, options tui.Options) err
 		case <-ctx.Done():
 		}
 	}()
-	options.Hosting, options.Server, options.HTTP = true, h.natsURL, h.httpURL
-	err = runDashboard(ctx, h.operator, options)
+	options.Hosting, options.Locate = true, h.addresses
+	err = tui.Run(ctx, h.operator, options)
 	select {
 	case <-h.guard.Done():
 		return cmp.Or(h.guard.Err(), err)
@@ -125,7 +127,4 @@ func (f *dashboardFlags) options() (tui.Options, error) {
 	return tui.Options{Theme: theme, ReadOnly: f.readOnly}, nil
 }
 
-// runDashboard shows the dashboard until the operator quits. Nothing else may write to the terminal meanwhile.
-func runDashboard(ctx context.Context, operator *bus.Operator, options tui.Options) error {
-	return tui.Run(ctx, operator, options)
-}
+func (h *host) addresses() tui.Addresses { return tui.Addresses{Server: h.natsURL, HTTP: h.httpURL} }

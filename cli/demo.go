@@ -99,8 +99,8 @@ func (f *demoFlags) run(cmd *cobra.Command, files []string) (err error) {
 			<-ctx.Done()
 			return nil
 		}
-		look.Banner, look.Server, look.HTTP, look.Data = p.banner, h.natsURL, h.httpURL, h.config.Data
-		return runDashboard(ctx, h.operator, look)
+		look.Banner, look.Locate, look.Data = p.banner, h.addresses, h.config.Data
+		return tui.Run(ctx, h.operator, look)
 	}), p.unread)
 }
 

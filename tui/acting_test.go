@@ -232,3 +232,20 @@ func TestStaleThenRecoversWithTheCursorKept(t *testing.T) {
 	s.locked(func() { s.down, s.epoch = nil, "second" })
 	term.sees("● live", "while-away").loses("STALE").selects("ticket-81")
 }
+
+func TestTheHeaderFollowsAGuardThatMoved(t *testing.T) {
+	s := nightShift()
+	locate := func() (at Addresses) {
+		s.locked(func() { at.Server = "nats://" + s.epoch + ":4747" })
+		return at
+	}
+	term := open(t, s, setUp{Options: Options{Locate: locate}}).sees("● live", "first:4747")
+	s.locked(func() { s.epoch = "second" })
+	term.sees("second:4747")
+}
+
+func TestACostWarningSaysWhereTheMoneyGoes(t *testing.T) {
+	s := newStage()
+	s.add("scan", "scout", 9, 30*model.Cent, held(model.Running, model.ReasonCost, "80% of the budget is used"), func(d *model.Detail) { d.Context = 200_000 })
+	start(t, s).sees("80% of the budget is used. Burning", "200k tokens")
+}

@@ -37,10 +37,11 @@ type app struct {
 	// clock paces the screen. Every time that is shown is the guard's instead.
 	clock func() time.Time
 
-	fleet  *fleet
-	feed   feed
-	watch  watch
-	burner *entry
+	addresses Addresses
+	fleet     *fleet
+	feed      feed
+	watch     watch
+	burner    *entry
 
 	tab               tab
 	sessions, history sessionTable
@@ -76,13 +77,16 @@ type app struct {
 type reply func() tea.Cmd
 
 func newApp(ctx context.Context, source Source, options Options) *app {
+	if options.Locate == nil {
+		options.Locate = func() Addresses { return Addresses{} }
+	}
 	a := &app{ctx: ctx, source: source, options: options, clock: time.Now, fleet: newFleet(), keys: keyMap(options.ReadOnly)}
 	a.sessions = newSessionTable(liveShelf, byUrgency, byBurn, bySpend, byBudget, byTimeLeft, byContext, byGrowth, byLatest, byName)
 	a.history = newSessionTable(endedShelf, byLatest, bySpend, bySteps, byName)
 	a.agents, a.tenants = newGroupTable(true), newGroupTable(false)
 	a.approvals.keyOf = func(p model.Approval) string { return p.ID }
 	a.audit.keyOf = func(e *model.AuditEntry) uint64 { return e.Seq }
-	a.terminal.Colours = 256
+	a.addresses, a.terminal.Colours = options.Locate(), 256
 	a.recolour()
 	return a
 }

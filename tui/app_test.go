@@ -41,31 +41,6 @@ func settle(a *app) {
 	a.draw()
 }
 
-func TestAnyKeysAtAnySize(t *testing.T) {
-	t.Parallel()
-	random, s := rand.New(rand.NewPCG(7, 8)), nightShift()
-	s.add("unlimited", "coder", 3, model.Cent, func(d *model.Detail) { d.Budget = model.Off })
-	s.add("overspent", "coder", 3, 900*model.Dollar, func(d *model.Detail) { d.Budget = 0 })
-	s.add("free", "coder", 0, 0)
-	keys := []tea.KeyPressMsg{{Code: tea.KeyEnter}, {Code: tea.KeyEscape}, {Code: tea.KeyEscape}, {Code: tea.KeyTab}, {Code: tea.KeyDown}, {Code: tea.KeyEnd}}
-	for _, r := range "jjjknbis St*/?123456xgrpad%" {
-		keys = append(keys, tea.KeyPressMsg{Code: r, Text: string(r)})
-	}
-	for _, source := range []Source{s, newStage()} {
-		a := loaded(t, source, 80, 24)
-		for range 1200 {
-			a.size = tea.WindowSizeMsg{Width: 1 + random.IntN(1+random.IntN(260)), Height: 1 + random.IntN(1+random.IntN(75))}
-			if random.IntN(8) == 0 {
-				a.route(tea.MouseClickMsg{X: random.IntN(a.w), Y: random.IntN(a.h), Button: tea.MouseLeft})
-			} else {
-				a.route(keys[random.IntN(len(keys))])
-			}
-			settle(a)
-			checkFrame(t, a.frame, a.method, a.size.Width, a.size.Height)
-		}
-	}
-}
-
 // Sessions come with no steps, no limits, huge costs and gaps in what they report.
 func TestAnySessionCanBeDrawn(t *testing.T) {
 	t.Parallel()

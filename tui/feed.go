@@ -40,6 +40,8 @@ func (f *feed) stale() bool { return !f.heard.IsZero() && (f.trouble != nil || f
 type polled struct {
 	model.Changes
 	incoming *fleet
+	// addresses come with a fresh copy.
+	addresses Addresses
 }
 
 // poll asks for changes now, unless it is already asking.
@@ -53,7 +55,7 @@ func (a *app) poll() tea.Cmd {
 	if incoming != nil {
 		since = incoming.Cursor
 	}
-	limit, first := patience, a.feed.heard.IsZero()
+	limit, first, locate := patience, a.feed.heard.IsZero(), a.options.Locate
 	if first || incoming != nil {
 		limit *= 3 // whole pages take longer
 	}
@@ -65,10 +67,12 @@ func (a *app) poll() tea.Cmd {
 		if changes.Reset || first && incoming == nil {
 			incoming = newFleet()
 		}
+		p := polled{Changes: changes, incoming: incoming}
 		if incoming != nil {
 			incoming.apply(&changes)
+			p.addresses = locate()
 		}
-		return polled{changes, incoming}, nil
+		return p, nil
 	}, a.polled)
 }
 
@@ -93,6 +97,7 @@ func (a *app) polled(p polled, err error) tea.Cmd {
 		return a.poll()
 	case p.incoming != nil:
 		f.incoming = nil
+		a.addresses = p.addresses
 		a.adopt(p.incoming)
 	default:
 		a.absorb(&p.Changes, changed)

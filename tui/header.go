@@ -22,7 +22,7 @@ func (a *app) drawStatus(r rect) {
 	if a.options.ReadOnly {
 		r.cutLeft(a.write(r, say(muted|badge|bold, " READ-ONLY ")) + 2)
 	}
-	server := say(muted, strings.TrimPrefix(a.options.Server, "nats://"))
+	server := say(muted, strings.TrimPrefix(a.addresses.Server, "nats://"))
 	if a.options.Data != "" {
 		server = say(muted, "--data "+a.options.Data)
 	}

@@ -30,13 +30,16 @@ type Options struct {
 	Hosting bool
 	// Banner stays in the header.
 	Banner string
-	// Server and HTTP are the URLs at which agents connect, where known. They are shown, so they must hold no secret.
-	Server, HTTP string
-	// Data is a data folder that the operator could not guess. It is shown in place of Server, for use in another terminal.
+	// Locate, if set, says where the guard listens. It is asked again after a restart, which may have moved it.
+	Locate func() Addresses
+	// Data is a data folder that the operator could not guess. It is shown in place of the address, for use in another terminal.
 	Data string
 }
 
-// Run shows the dashboard until the operator quits or ctx ends.
+// Addresses are the URLs at which agents connect, where known. They are shown, so they must hold no secret.
+type Addresses struct{ Server, HTTP string }
+
+// Run shows the dashboard until the operator quits or ctx ends. Nothing else may write to the terminal meanwhile.
 func Run(ctx context.Context, source Source, options Options, terminal ...tea.ProgramOption) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

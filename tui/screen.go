@@ -215,7 +215,7 @@ func (a *app) howToConnect() []line {
 		}
 	}
 	way("Run it unmodified, with a budget", "reins run --usd 2 -- python agent.py")
-	if http := strings.TrimSuffix(a.options.HTTP, "/"); http != "" {
+	if http := strings.TrimSuffix(a.addresses.HTTP, "/"); http != "" {
 		way("Point its model client at the proxy", "OPENAI_BASE_URL="+http+"/s/my-session/openai/v1")
 		way("Report each step over HTTP", "curl "+http+"/v1/events \\", `  -d '{"session":"hello","cost_usd":0.02}'`)
 	} else {

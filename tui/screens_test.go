@@ -41,7 +41,7 @@ func (term *terminal) matches(name string) {
 	term.until(fmt.Sprintf("%s:\n%s", path, want), func(screen string) bool { return screen == string(want) })
 }
 
-var nearby = Options{Server: "nats://127.0.0.1:4747", HTTP: "http://127.0.0.1:4748"}
+var nearby = Options{Locate: func() Addresses { return Addresses{Server: "nats://127.0.0.1:4747", HTTP: "http://127.0.0.1:4748"} }}
 
 func TestGoldenScreens(t *testing.T) {
 	for _, c := range []struct {

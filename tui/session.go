@@ -135,6 +135,9 @@ func (a *app) why(d *model.Detail, width int) []line {
 	default:
 		sentence = whySentence(&d.Summary)
 	}
+	if d.State == model.Running && d.Reason == model.ReasonCost && d.Why != "" {
+		sentence = fullStop(sentence) + " " + a.outlook(d) // a share of the budget does not say where the money goes
+	}
 	if d.Shadow {
 		sentence = "Shadow, not enforced. " + sentence
 	}
