@@ -154,7 +154,7 @@ func TestExitCodesWithoutAGuard(t *testing.T) {
 
 func TestEveryCommandHasAPlaceInTheHelpAndAnExample(t *testing.T) {
 	for _, cmd := range newRoot().Commands() {
-		if cmd.GroupID == "" || cmd.Short == "" || cmd.Example == "" && !cmd.HasSubCommands() {
+		if !cmd.Hidden && (cmd.GroupID == "" || cmd.Short == "" || cmd.Example == "" && !cmd.HasSubCommands()) {
 			t.Errorf("%s lacks a section, a summary or an example", cmd.Name())
 		}
 	}

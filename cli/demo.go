@@ -46,7 +46,7 @@ Other commands reach it with the --data folder that it shows.`,
 		Example: `  reins demo
   reins demo --sessions 10000
   reins demo --preset strict ~/.claude/projects`,
-		RunE: func(cmd *cobra.Command, files []string) error { return f.run(cmd, files) },
+		RunE: f.run,
 	}
 	flags := cmd.Flags()
 	f.add(flags)

@@ -109,11 +109,11 @@ func usesClockOrGoroutines(file *ast.File) bool {
 
 func TestTheSDKLinksNoServerAndNoTerminalLibrary(t *testing.T) {
 	out, err := exec.Command("go", "list", "-deps", "../bus/agent").Output()
-	if err != nil || !strings.Contains(string(out), "nats.go") {
+	if err != nil || !strings.Contains(string(out), "nats-io/nats.go") {
 		t.Fatalf("go list: %v\n%s", err, out)
 	}
 	for dependency := range strings.Lines(string(out)) {
-		for _, heavy := range []string{"nats-server", "charm", "asciigraph", "cobra", "prometheus"} {
+		for _, heavy := range []string{"nats-server", "charm", "asciigraph", "cobra", "prometheus", "reins/guard"} {
 			if strings.Contains(dependency, heavy) {
 				t.Errorf("the SDK links %s", dependency)
 			}

@@ -115,7 +115,7 @@ func printForewarnings(p *printer, trips []model.Forewarning) {
 	p.line("%d running session(s) would trip:", len(trips))
 	t := newTable(column{title: "SESSION", least: 24}, column{title: "AGENT", minor: 2}, column{title: "REASON"}, column{title: "WHY", minor: 1, least: 30})
 	for _, f := range trips {
-		t.add(f.Key.String(), f.Agent, string(f.Trip.Reason), f.Trip.Message)
+		t.add(f.String(), f.Agent, string(f.Trip.Reason), f.Trip.Message)
 	}
 	t.print(p)
 }

@@ -152,5 +152,5 @@ func recordText(r *model.Record) string {
 	if v := r.Verdict; v != nil && v.Action != model.Allow {
 		verdict = phrase(" ", strings.ToUpper(string(v.Action)), when(v.Reason != "", "("+string(v.Reason)+")"), v.Message)
 	}
-	return phrase("  ", clock, r.Key.String(), what, verdict, strings.Join(did, "; "))
+	return phrase("  ", clock, r.String(), what, verdict, strings.Join(did, "; "))
 }

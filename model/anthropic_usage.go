@@ -18,9 +18,19 @@ type AnthropicUsage struct {
 	Tier   string `json:"service_tier"`
 	Speed  string `json:"speed"`
 	Region string `json:"inference_geo"`
+	// Iterations are the model's turns within the call. The counts above leave out compaction and advisors.
+	Iterations []AnthropicIteration `json:"iterations"`
+}
+
+// AnthropicIteration is one such turn.
+type AnthropicIteration struct {
+	Type  string `json:"type"`
+	Model string `json:"model"`
+	AnthropicUsage
 }
 
 // Usage converts it: Anthropic counts the cache beside the input, and we count it inside.
+// It includes compaction, but not advisors, which are other models at other prices.
 func (a *AnthropicUsage) Usage() *Usage {
 	u := &Usage{
 		Input:          a.Input + a.CacheRead + a.CacheWrite,
@@ -30,6 +40,13 @@ func (a *AnthropicUsage) Usage() *Usage {
 		Output:         a.Output,
 		Reasoning:      min(a.OutputDetails.Thinking, a.Output),
 		WebSearches:    a.ServerTools.Searches,
+	}
+	for i := range a.Iterations {
+		if turn := &a.Iterations[i]; turn.Type == "compaction" {
+			more := turn.Usage()
+			u.Input, u.Cached, u.Output = u.Input+more.Input, u.Cached+more.Cached, u.Output+more.Output
+			u.CacheWrite, u.CacheWriteHour = u.CacheWrite+more.CacheWrite, u.CacheWriteHour+more.CacheWriteHour
+		}
 	}
 	switch {
 	case a.Speed == "fast":

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/reins-guard/reins/bus"
 	"github.com/reins-guard/reins/model"
 )
 
@@ -45,9 +46,7 @@ func (c *Client) deliver(ctx context.Context, e *Event) (Verdict, error) {
 		if model.CodeOf(err) != "" {
 			c.absent.CompareAndSwap(nil, &err)
 		}
-		select {
-		case <-time.After(delay/2 + rand.N(delay/2)): // a fleet must not come back in step
-		case <-ctx.Done():
+		if !bus.Sleep(ctx, delay/2+rand.N(delay/2)) { // a fleet must not come back in step
 			return v, context.Cause(ctx)
 		}
 	}

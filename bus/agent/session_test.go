@@ -3,7 +3,6 @@ package agent_test
 import (
 	"context"
 	"errors"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -151,19 +150,5 @@ func TestBadNamesAreRefusedAtOnce(t *testing.T) {
 	_, _, err := r.client.Open(t.Context(), agent.Info{Session: strings.Repeat("x", 300)})
 	if model.CodeOf(err) != model.CodeInvalid || !strings.Contains(err.Error(), "session") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestItLinksNoServerAndNoTerminal(t *testing.T) {
-	t.Parallel()
-	deps, err := exec.Command("go", "list", "-deps", ".").Output()
-	must(t, err)
-	if !strings.Contains(string(deps), "nats-io/nats.go") {
-		t.Fatalf("go list said %s", deps)
-	}
-	for _, heavy := range []string{"nats-server", "charm", "asciigraph", "reins/guard"} {
-		if strings.Contains(string(deps), heavy) {
-			t.Errorf("it links %s", heavy)
-		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reins-guard/reins/bus"
 	"github.com/reins-guard/reins/model"
 )
 
@@ -79,7 +80,7 @@ func (a *Alerter) Run(ctx context.Context) {
 		if closing {
 			return
 		}
-		sleep(ctx, a.beat)
+		bus.Sleep(ctx, a.beat)
 	}
 }
 
@@ -132,7 +133,7 @@ func (a *Alerter) deliver(ctx context.Context, webhook Webhook, alert *Alert) {
 			pause = max(pause, refused.retryAfter)
 		}
 		pause = min(pause, longestPause)
-		sleep(ctx, pause)
+		bus.Sleep(ctx, pause)
 		pause *= 2
 	}
 }
@@ -140,11 +141,4 @@ func (a *Alerter) deliver(ctx context.Context, webhook Webhook, alert *Alert) {
 func (a *Alerter) giveUp(webhook Webhook, alert *Alert, cause error) {
 	a.lost.Add(1)
 	a.log.Error("alert lost", "webhook", webhook.String(), "status", alert.Status, "alert", alert.Summary, "error", cause)
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

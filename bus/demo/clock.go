@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync/atomic"
 	"time"
+
+	"github.com/reins-guard/reins/bus"
 )
 
 const (
@@ -42,15 +44,6 @@ func (c *Clock) sleepUntil(ctx context.Context, t time.Time) error {
 	if level := *c.level.Load(); t.Before(level) {
 		t = level.Add(-level.Sub(t) / speed)
 	}
-	return sleep(ctx, time.Until(t))
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-ctx.Done():
-	}
+	bus.Sleep(ctx, time.Until(t))
 	return context.Cause(ctx)
 }

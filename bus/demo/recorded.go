@@ -119,8 +119,8 @@ func (r *run) play(ctx context.Context, s *agent.Session, pace time.Duration) er
 			if v, err = s.Ready(ctx); err != nil {
 				return err
 			}
-			if err := sleep(ctx, pace*3/4+rand.N(pace/2)); err != nil {
-				return err
+			if bus.Sleep(ctx, pace*3/4+rand.N(pace/2)); ctx.Err() != nil {
+				return context.Cause(ctx)
 			}
 			call = e.Call
 		}

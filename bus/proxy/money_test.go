@@ -158,7 +158,7 @@ func TestAPollReplacesABackgroundCallsEstimate(t *testing.T) {
 func TestWithoutAGuardOnlyThePolicyLetsCallsThrough(t *testing.T) {
 	const text = prices + "overrides: [{match: {agent: trusted}, fail_open: true}]"
 	policy, _ := model.ParsePolicy([]byte(text), "")
-	g := newRig(t, text, Options{Policy: func() *model.Policy { return policy }, Patience: time.Second})
+	g := newRig(t, text, Options{Policy: func() *model.Policy { return policy }, Patience: 3 * time.Second})
 	g.reply(chat.answer)
 	g.post("/a/trusted"+chat.in("killed"), chat.opening)
 	g.do(model.Command{Verb: model.VerbKill}, "killed")

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/reins-guard/reins/guard/guardtest"
 )
 
 func TestOnlyTheLeadingGuardPagesAndReportsTheFleet(t *testing.T) {
@@ -17,7 +19,7 @@ func TestOnlyTheLeadingGuardPagesAndReportsTheFleet(t *testing.T) {
 		pages <- string(body)
 	}))
 	defer pager.Close()
-	address, webhook := outsideAt(outsideNATS(t)), "--webhook="+pager.URL+"/hush"
+	address, webhook := outsideAt(guardtest.OutsideNATS(t, "")), "--webhook="+pager.URL+"/hush"
 	leader := serve(t, address, webhook).healthy()
 	standby := serve(t, address, webhook).healthy()
 	standby.post(`{"session":"s","agent":"support","cost_usd":6}`)

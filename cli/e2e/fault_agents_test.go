@@ -47,7 +47,7 @@ func (l *ledger) asking(name string, ask asker) {
 			}
 			return v, err
 		}
-		for nap(l.load, pace) {
+		for bus.Sleep(l.load, pace) {
 			call := strconv.Itoa(a.steps)
 			check := event(a.key, model.EventCheck, "check "+call)
 			check.Call = call
@@ -120,7 +120,7 @@ func (l *ledger) usingSDK(name string, cfg bus.Config) {
 	l.t.Cleanup(func() { _ = client.Close() }) // it has been flushed, or the test has failed
 	l.agent(name, func(a *account, answered func()) error {
 		err := client.Run(l.t.Context(), agent.Info{Tenant: a.key.Tenant, Session: a.key.Session}, func(ctx context.Context, s *agent.Session) error {
-			for nap(l.load, pace) {
+			for bus.Sleep(l.load, pace) {
 				killed := a.killed.Load()
 				call, err := s.Check(ctx, agent.Plan{USD: 0.01})
 				if err != nil {
@@ -161,7 +161,7 @@ func (l *ledger) publishing(name string, cfg bus.Config) {
 		if err != nil {
 			return err
 		}
-		for cost := model.Money(1); cost < model.Dollar && nap(l.load, 3*pace); cost <<= 1 {
+		for cost := model.Money(1); cost < model.Dollar && bus.Sleep(l.load, 3*pace); cost <<= 1 {
 			body, _ := model.Marshal(step(a.key, "", cost))       // it has no field that can fail
 			_ = conn.Publish(bus.StepSubject(a.key.Tenant), body) // lost while the connection is down
 			sent |= cost

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/reins-guard/reins/bus"
+	"github.com/reins-guard/reins/guard/guardtest"
 	"github.com/reins-guard/reins/model"
 )
 
@@ -44,7 +45,7 @@ func startFlood(t *testing.T, url, subject string) *flood {
 	sender.Go(func() {
 		for ctx.Err() == nil {
 			if f.sent.Load() > f.until.Load() {
-				nap(ctx, time.Millisecond)
+				bus.Sleep(ctx, time.Millisecond)
 			} else if _, err := conn.Write(block); err == nil {
 				f.sent.Add(events)
 			} else if ctx.Err() == nil {
@@ -124,7 +125,7 @@ func TestFaultFloodSparesOthersAndKills(t *testing.T) {
 // A tenant that overtook a flood has events that are decided and still in the stream, which the next guard must skip.
 func TestFaultOvertakingSurvivesACrash(t *testing.T) {
 	t.Parallel()
-	outside, policy := outsideNATS(t), policyFlag(t, moneyOnly+"retention: {size: 4MB}")
+	outside, policy := guardtest.OutsideNATS(t, ""), policyFlag(t, moneyOnly+"retention: {size: 4MB}")
 	g := serve(t, outsideAt(outside), policy)
 	cfg := bus.Config{Server: outside.ClientURL()}
 	publisher, operator := agentOn(t, cfg.Server), dialOperator(t, cfg)

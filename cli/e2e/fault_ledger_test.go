@@ -104,7 +104,7 @@ func (l *ledger) agent(name string, work func(a *account, answered func()) error
 func (l *ledger) operate() {
 	r, n := random(0), 0
 	l.client("operator", func(answered func()) error {
-		nap(l.load, 10*time.Millisecond)
+		bus.Sleep(l.load, 10*time.Millisecond)
 		l.mu.Lock()
 		a := l.open[r.IntN(len(l.open))]
 		l.mu.Unlock()
@@ -136,7 +136,7 @@ func (l *ledger) watch(name string, cfg bus.Config, every time.Duration) {
 	operator, mirror, shown := dialOperator(l.t, cfg), new(model.Mirror), map[model.Key]model.Summary{}
 	l.mirrors = append(l.mirrors, mirror)
 	l.client(name, func(answered func()) error {
-		if nap(l.load, every); operator.Sync(l.load, mirror) == nil {
+		if bus.Sleep(l.load, every); operator.Sync(l.load, mirror) == nil {
 			answered()
 		}
 		for key, row := range mirror.Rows {

@@ -123,12 +123,12 @@ func recordHistory(l *ledger, agents bus.Config) *history {
 
 	for i := range 4 {
 		l.client(fmt.Sprint("racer", i), func(answered func()) error {
-			nap(l.load, pace)
+			bus.Sleep(l.load, pace)
 			return h.spend(ctx, conn, link, answered)
 		})
 	}
 	l.client("racing reader", func(answered func()) error {
-		nap(l.load, pace)
+		bus.Sleep(l.load, pace)
 		key, call := *h.current.Load(), time.Now()
 		if row, err := l.operator.Show(ctx, key); err == nil {
 			h.note(key, moveRead, call, seen{state: row.State, spent: row.Spent, budget: row.Budget}, false)
@@ -138,7 +138,7 @@ func recordHistory(l *ledger, agents bus.Config) *history {
 	})
 	r := random(-1)
 	l.client("racing operator", func(answered func()) error {
-		nap(l.load, pace)
+		bus.Sleep(l.load, pace)
 		key, call := *h.current.Load(), time.Now()
 		m, cmd := moveGrant, grant(key, rand.Text(), model.Dollar)
 		if r.IntN(6) == 0 {
@@ -149,7 +149,7 @@ func recordHistory(l *ledger, agents bus.Config) *history {
 		}
 		h.note(key, m, call, nil, false)
 		if answered(); m == moveKill {
-			nap(l.load, pace) // for checks that follow the kill
+			bus.Sleep(l.load, pace) // for checks that follow the kill
 			return open()
 		}
 		return nil

@@ -59,7 +59,7 @@ func (l *ledger) proxied(name string, p *provider, url func() string, link *bus.
 			}
 			return err
 		}
-		for nap(l.load, pace) {
+		for bus.Sleep(l.load, pace) {
 			killed := a.killed.Load()
 			user := a.key.Session
 			if attempts++; killed {

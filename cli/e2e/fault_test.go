@@ -64,19 +64,9 @@ func insist[In, Out any](ctx context.Context, request func(context.Context, In) 
 	defer cancel()
 	for {
 		out, err := request(ctx, in)
-		if code := model.CodeOf(err); code != model.CodeUnavailable && code != model.CodeOverloaded || !nap(ctx, 20*time.Millisecond) {
+		if code := model.CodeOf(err); code != model.CodeUnavailable && code != model.CodeOverloaded || !bus.Sleep(ctx, 20*time.Millisecond) {
 			return out, err
 		}
-	}
-}
-
-// nap reports whether the whole time passed.
-func nap(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
 

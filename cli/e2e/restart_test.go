@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/reins-guard/reins/guard/guardtest"
 	"github.com/reins-guard/reins/model"
 )
 
@@ -46,7 +47,7 @@ func TestACrashKeepsSpendGrantsAndKills(t *testing.T) {
 
 func TestEventsPublishedWhileNoGuardIsUpCountOnce(t *testing.T) {
 	t.Parallel()
-	outside := outsideNATS(t)
+	outside := guardtest.OutsideNATS(t, "")
 	agent, published := agentOn(t, outside.ClientURL()), 0
 	// The events have no ids, so only the guard's place in the stream can keep them from counting twice.
 	publish := func(n int) {

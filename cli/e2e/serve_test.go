@@ -128,19 +128,6 @@ func (g *guard) sessions() map[string]model.Summary {
 	return rows
 }
 
-// outsideNATS starts a plain NATS server with JetStream, as a team would already have.
-func outsideNATS(t *testing.T) *server.Server {
-	t.Helper()
-	outside, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true})
-	must(t, err)
-	outside.Start()
-	t.Cleanup(func() { outside.Shutdown(); outside.WaitForShutdown() })
-	if !outside.ReadyForConnections(patience) {
-		t.Fatal("NATS did not start")
-	}
-	return outside
-}
-
 // agentOn connects as an agent that uses only the NATS client.
 func agentOn(t *testing.T, url string) *nats.Conn {
 	t.Helper()

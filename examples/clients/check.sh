@@ -5,8 +5,7 @@ set -eu
 cd "$(dirname "$0")"
 tools=${REINS_CLIENTS:-${XDG_CACHE_HOME:-$HOME/.cache}/reins-clients}
 mkdir -p "$tools/node"
-[ -x "$tools/py/bin/python" ] || micromamba create -y -q -p "$tools/py" -c conda-forge python=3.12 \
-	langgraph=1.1.3 langchain-openai=1.1.11 openai=2.29.0 anthropic=1.4.0 google-genai=1.68.0 mypy=1.20.0
+[ -x "$tools/py/bin/python" ] || micromamba create -y -q -p "$tools/py" -c conda-forge -f python.txt
 [ -x "$tools/node/node_modules/.bin/codex" ] || npm install --prefix "$tools/node" @openai/codex@0.177.4
 go -C ../.. build -o "$tools/bin/reins" .
 go test -c -o "$tools/bin/clients.test" .

@@ -2,6 +2,7 @@ package guardtest
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
@@ -44,15 +45,24 @@ func NATS(t testing.TB, config string) *server.Server {
 	return s
 }
 
-// FreeAddress is a loopback address that was free a moment ago.
-func FreeAddress(t testing.TB) string {
+// FreeAddress is a loopback address that stays free until the test ends, for a server that must be told its port.
+// It lies below the ports that systems hand out, and a UDP socket of the same number keeps other tests off it.
+func FreeAddress(t testing.TB) (address string) {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = listener.Close() }() // nothing was accepted
-	return listener.Addr().String()
+	Eventually(t, func() error {
+		address = fmt.Sprint("127.0.0.1:", 20_000+rand.IntN(10_000))
+		claim, err := net.ListenPacket("udp", address)
+		if err != nil {
+			return err
+		}
+		t.Cleanup(func() { _ = claim.Close() }) // nothing was sent
+		listener, err := net.Listen("tcp", address)
+		if err != nil {
+			return err
+		}
+		return listener.Close()
+	})
+	return address
 }
 
 // Eventually waits until check is nil, for long enough that only a fault fails it.

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/reins-guard/reins/guard"
+	"github.com/reins-guard/reins/guard/parallel"
 	"github.com/reins-guard/reins/model"
 )
 
@@ -99,9 +100,10 @@ func (s *source) batches(prepare func(*item)) iter.Seq[batch] {
 			yield(batch{items: []item{{err: err}}})
 			return
 		}
+		ctx, ahead := context.Background(), min(runtime.GOMAXPROCS(0), 8) // the reader ends it with a break
 		var f format
 		// The format is set before the first job is handed over, and only read afterwards.
-		parsed := inOrder(func(start func(func() batch) bool) {
+		parsed := parallel.InOrder(ctx, ahead, func(start func(func() batch) bool) {
 			defer text.Close()
 			known := false
 			for b := range text.blocks() {
@@ -119,7 +121,7 @@ func (s *source) batches(prepare func(*item)) iter.Seq[batch] {
 				}
 			}
 		})
-		for b := range inOrder(func(start func(func() batch) bool) { f.join(parsed, prepare, start) }) {
+		for b := range parallel.InOrder(ctx, ahead, func(start func(func() batch) bool) { f.join(parsed, prepare, start) }) {
 			if !yield(b) {
 				return
 			}
@@ -205,32 +207,6 @@ func prepareAll(items []item, prepare func(*item)) {
 	for i := range items {
 		if it := &items[i]; it.err == nil {
 			prepare(it)
-		}
-	}
-}
-
-// inOrder runs a few jobs at a time, and yields their results in the order of the jobs.
-func inOrder(jobs iter.Seq[func() batch]) iter.Seq[batch] {
-	return func(yield func(batch) bool) {
-		results := make(chan chan batch, min(runtime.GOMAXPROCS(0), 8))
-		stop := make(chan struct{})
-		defer close(stop)
-		go func() {
-			defer close(results)
-			for job := range jobs {
-				result := make(chan batch, 1)
-				select {
-				case results <- result:
-					go func() { result <- job() }()
-				case <-stop:
-					return
-				}
-			}
-		}()
-		for result := range results {
-			if !yield(<-result) {
-				return
-			}
 		}
 	}
 }

@@ -29,7 +29,7 @@ func (st *store) append(ctx context.Context, stream jetstream.Stream, subject st
 		if ctx.Err() == nil {
 			failing(err)
 		}
-		if !sleep(ctx, pause) {
+		if !bus.Sleep(ctx, pause) {
 			return context.Cause(ctx)
 		}
 	}

@@ -92,7 +92,7 @@ func (l *lease) acquire(ctx context.Context, taken func(holder string)) error {
 				return err
 			}
 		}
-		if !sleep(ctx, lookEvery) {
+		if !bus.Sleep(ctx, lookEvery) {
 			return context.Cause(ctx)
 		}
 	}
@@ -100,7 +100,7 @@ func (l *lease) acquire(ctx context.Context, taken func(holder string)) error {
 
 // keep renews the lease until the context ends or another guard has it.
 func (l *lease) keep(ctx context.Context) error {
-	for pause := renewEvery; sleep(ctx, pause); {
+	for pause := renewEvery; bus.Sleep(ctx, pause); {
 		err := l.write(ctx, l.holder)
 		if pause = renewEvery; err != nil {
 			pause = lookEvery
@@ -152,7 +152,7 @@ func (s *Service) standBy(ctx context.Context, st *store, state *state) (*lease,
 	})
 	stop(nil)
 	if leader != "" {
-		_ = <-followed // it is the cause of any error from acquire
+		<-followed // it is the cause of any error from acquire
 	}
 	return l, err
 }

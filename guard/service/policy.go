@@ -73,7 +73,7 @@ func (s *Service) shareOffers(ctx context.Context, st *store) {
 		case <-ctx.Done():
 			return
 		case o := <-s.offers:
-			for st.share(ctx, o) != nil && sleep(ctx, time.Second) {
+			for st.share(ctx, o) != nil && bus.Sleep(ctx, time.Second) {
 				continue
 			}
 		}
@@ -131,6 +131,6 @@ func (t *term) followPolicy(ctx context.Context) {
 			}
 			return nil
 		})
-		sleep(ctx, time.Second)
+		bus.Sleep(ctx, time.Second)
 	}
 }

@@ -20,7 +20,7 @@ func (s *Service) keepTogether(ctx context.Context) {
 	if _, err := s.control.Subscribe(beat, func(*nats.Msg) { roamer.Served() }); err != nil {
 		return // the connection is closed
 	}
-	for sleep(ctx, time.Second) {
+	for bus.Sleep(ctx, time.Second) {
 		roamer.Unserved()
 		_ = s.agents.Publish(beat, nil) // a beat that is not sent is one that is missed
 	}

@@ -153,7 +153,7 @@ func (s *Service) run(ctx context.Context) error {
 			return err
 		}
 		s.problems.set(problemTerm, err)
-		if !sleep(ctx, pause) {
+		if !bus.Sleep(ctx, pause) {
 			return nil
 		}
 	}
@@ -221,16 +221,6 @@ func (s *Service) Close() {
 		if conn != nil {
 			conn.Close()
 		}
-	}
-}
-
-// sleep reports whether the whole time passed.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reins-guard/reins/bus"
 	"github.com/reins-guard/reins/guard"
+	"github.com/reins-guard/reins/guard/parallel"
 	"github.com/reins-guard/reins/model"
 )
 
@@ -132,38 +133,29 @@ type task func() (apply func() error, err error)
 func inOrder(ctx context.Context, produce func(ctx context.Context, start func(task) error) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	results := make(chan chan func() error, 4*runtime.GOMAXPROCS(0))
+	type decoded struct {
+		apply func() error
+		err   error
+	}
 	var produceErr error
-	go func() {
-		defer close(results)
+	jobs := func(start func(func() decoded) bool) {
 		produceErr = produce(ctx, func(decode task) error {
-			result := make(chan func() error, 1)
-			select {
-			case results <- result:
-			case <-ctx.Done():
-				return ctx.Err()
+			if !start(func() (d decoded) { d.apply, d.err = decode(); return d }) {
+				return context.Canceled
 			}
-			go func() {
-				apply, err := decode()
-				if err != nil {
-					apply = func() error { return err }
-				}
-				result <- apply
-			}()
 			return nil
 		})
-	}()
-	for {
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case result, more := <-results:
-			if !more {
-				return produceErr
-			}
-			if err := (<-result)(); err != nil {
-				return err
-			}
+	}
+	for d := range parallel.InOrder(ctx, 4*runtime.GOMAXPROCS(0), jobs) {
+		if d.err != nil {
+			return d.err
+		}
+		if err := d.apply(); err != nil {
+			return err
 		}
 	}
+	if ctx.Err() != nil { // produce may still be running
+		return context.Cause(ctx)
+	}
+	return produceErr
 }

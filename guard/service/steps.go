@@ -30,7 +30,7 @@ func (t *term) readSteps(ctx context.Context) {
 				return nil
 			}
 			for t.refusal() != nil { // they wait in their stream until the disk has room
-				if !sleep(ctx, 100*time.Millisecond) {
+				if !bus.Sleep(ctx, 100*time.Millisecond) {
 					return ctx.Err()
 				}
 			}
@@ -47,7 +47,7 @@ func (t *term) readSteps(ctx context.Context) {
 			}
 			return err
 		})
-		if !sleep(ctx, 200*time.Millisecond) {
+		if !bus.Sleep(ctx, 200*time.Millisecond) {
 			return
 		}
 		t.problems.natsSaid(fmt.Errorf("reading published events: %w", err))
@@ -64,7 +64,7 @@ func (t *term) awaitSteps(ctx context.Context, patience time.Duration) {
 		if err != nil || info.State.Msgs == 0 {
 			return
 		}
-		for t.seenStep.Load() < info.State.LastSeq && t.refusal() == nil && t.ctx.Err() == nil && sleep(ctx, 2*time.Millisecond) {
+		for t.seenStep.Load() < info.State.LastSeq && t.refusal() == nil && t.ctx.Err() == nil && bus.Sleep(ctx, 2*time.Millisecond) {
 			continue
 		}
 	}
@@ -73,7 +73,7 @@ func (t *term) awaitSteps(ctx context.Context, patience time.Duration) {
 // keepSteps removes the published events that are decided, and watches the stream that holds the rest.
 func (t *term) keepSteps(ctx context.Context) {
 	created := createdAt(t.store.steps.CachedInfo())
-	for purged := uint64(0); sleep(ctx, time.Second); {
+	for purged := uint64(0); bus.Sleep(ctx, time.Second); {
 		durable := t.durableStep.Load()
 		info, err := t.store.info(ctx, stepStream)
 		if errors.Is(err, jetstream.ErrStreamNotFound) && !t.store.clustered || err == nil && (createdAt(info) != created || info.State.LastSeq < durable && !t.store.clustered) {

@@ -141,7 +141,7 @@ func (t *term) claim(state *state) error {
 		}
 		// After an election its lease may have passed to another, whom a write would only disturb.
 		if !t.lease.valid() {
-			if !sleep(t.ctx, lookEvery) {
+			if !bus.Sleep(t.ctx, lookEvery) {
 				return context.Cause(t.ctx)
 			}
 			continue

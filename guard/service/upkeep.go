@@ -24,7 +24,7 @@ const (
 
 // keepTime fires the core's timers.
 func (t *term) keepTime(ctx context.Context) {
-	for swept := time.Now(); sleep(ctx, tickEvery); {
+	for swept := time.Now(); bus.Sleep(ctx, tickEvery); {
 		t.checkRoom()
 		if t.now().Sub(model.Time(t.refusedAt.Load())) > refusalShown {
 			t.problems.set(problemRefusal, nil)
@@ -50,13 +50,13 @@ func (t *term) checkRoom() {
 // keepJournal writes snapshots and applies retention.
 func (t *term) keepJournal(ctx context.Context) {
 	var trimmed, replicated time.Time
-	for sleep(ctx, 250*time.Millisecond) {
+	for bus.Sleep(ctx, 250*time.Millisecond) {
 		retention := t.policy.Load().Retention
 		retention.Bytes = min(retention.Bytes, cmp.Or(t.options.JournalRoom, retention.Bytes))
 		bound := cmp.Or(t.options.SnapshotAfter, min(max(t.latest.Load().Bytes/2, leastTail), mostTail))
 		outgrown := t.tail.Load() >= min(bound, max(retention.Bytes/4, 32<<10))
 		if outgrown && !t.trySnapshot(ctx) {
-			sleep(ctx, sweepEvery/2)
+			bus.Sleep(ctx, sweepEvery/2)
 		}
 		if outgrown || time.Since(trimmed) >= min(sweepEvery, retention.Age.Std()) {
 			trimmed = time.Now()

@@ -107,25 +107,15 @@ func modality(details value, name string) int64 {
 	return 0
 }
 
-// readAnthropicUsage adds what the top level leaves out: compaction, and advisors.
 func readAnthropicUsage(p *Reply, usage value) {
-	p.Usage, p.Advisors = anthropicUsage(usage), nil
-	for iteration := range usage.Get("iterations").Items() {
-		switch kind := iteration.Get("type"); {
-		case kind.Is("compaction"):
-			u, more := &p.Usage, anthropicUsage(iteration)
-			u.Input, u.Cached, u.Output = u.Input+more.Input, u.Cached+more.Cached, u.Output+more.Output
-			u.CacheWrite, u.CacheWriteHour = u.CacheWrite+more.CacheWrite, u.CacheWriteHour+more.CacheWriteHour
-		case kind.Is("advisor_message") && len(p.Advisors) < model.MaxTools:
-			p.Advisors = append(p.Advisors, Advisor{Name(iteration.Get("model").Text()), anthropicUsage(iteration)})
-		}
-	}
-}
-
-func anthropicUsage(usage value) model.Usage {
 	var read model.AnthropicUsage
 	if model.Unmarshal(usage, &read) != nil {
-		return model.Usage{} // the call is then charged an estimate
+		read = model.AnthropicUsage{} // the call is then charged an estimate
 	}
-	return *read.Usage()
+	p.Usage, p.Advisors = *read.Usage(), nil
+	for i := range read.Iterations {
+		if turn := &read.Iterations[i]; turn.Type == "advisor_message" && len(p.Advisors) < model.MaxTools {
+			p.Advisors = append(p.Advisors, Advisor{Name(turn.Model), *turn.Usage()})
+		}
+	}
 }
