@@ -55,8 +55,6 @@ type worker struct {
 	buffer        []byte
 }
 
-func (w *worker) name() string { return "task-" + strconv.Itoa(w.session) }
-
 // next is valid until the next call.
 func (w *worker) next() []byte {
 	if w.step == w.steps || w.step == 0 {

@@ -57,10 +57,9 @@ func (p *process) cpu() time.Duration {
 	return time.Duration(must(must(procfs.NewProc(p.Process.Pid)).Stat()).CPUTime() * float64(time.Second))
 }
 
-// memory is the resident size now, and at its peak, in MiB.
-func (p *process) memory() (now, peak uint64) {
-	status := must(must(procfs.NewProc(p.Process.Pid)).NewStatus())
-	return status.VmRSS >> 20, status.VmHWM >> 20
+// peakMemory is the highest resident size so far, in MiB.
+func (p *process) peakMemory() uint64 {
+	return must(must(procfs.NewProc(p.Process.Pid)).NewStatus()).VmHWM >> 20
 }
 
 // command is reins with none of the caller's settings.

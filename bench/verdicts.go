@@ -154,7 +154,7 @@ func (r *run) memory() {
 	const sessions = 100_000
 	p := r.serve("", "")
 	first := fill(p, sessions, stepsEach)
-	_, peak := p.memory()
+	peak := p.peakMemory()
 	row("100,000 live sessions of 30 steps, peak memory", fmt.Sprintf("%d MiB", peak))
 	r.commands(p, first, "100,000")
 
@@ -163,6 +163,6 @@ func (r *run) memory() {
 	p = r.serve(p.data, "")
 	ask(dial(p)[0], appendStep(nil, first+sessions-1, stepsEach+1, usualEvent))
 	took := time.Since(start)
-	_, peak = p.memory()
+	peak = p.peakMemory()
 	row("The same, `kill -9` to first verdict", fmt.Sprintf("%s, %d MiB", brief(took), peak))
 }
