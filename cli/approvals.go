@@ -33,7 +33,7 @@ func newApprovalsCommand() *cobra.Command {
 			return nil
 		}
 		for _, a := range approvals {
-			c.out.line("%s  %s  %s  asked %s%s", a.ID, a.Key, a.Agent, localTime(a.Asked), when(a.Expires != 0 && a.Expires != model.Off, ", denied at "+localTime(a.Expires)))
+			c.out.line("%s  %s  %s  asked %s%s", a.ID, a.Key, a.Agent, localTime(a.Asked), when(a.Expires != 0 && a.Expires != model.Off, ", to be denied at "+localTime(a.Expires)))
 			printCall(c.out, &a)
 			c.out.line("")
 		}
