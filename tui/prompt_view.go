@@ -94,7 +94,7 @@ func (a *app) promptStory(p *prompt, s *sheet) {
 
 func (a *app) quitStory(s *sheet) {
 	if n := a.fleet.dependants(); a.options.Hosting && n > 0 {
-		s.sentence(warn, fmt.Sprintf("This dashboard hosts the guard for %s. Their agents get no verdicts until it is back.", counted(n, "live session")))
+		s.sentence(warn, fmt.Sprintf("This dashboard hosts the guard for %s. No agent gets a verdict until it is back.", counted(n, "live session")))
 		s.sentence(muted, "Spend, grants and kills are saved. To guard without a dashboard, run reins serve.")
 	}
 	if len(a.pending) > 0 {
