@@ -54,8 +54,11 @@ func TestWhatWasAnsweredSurvivesACrash(t *testing.T) {
 			r.Close() // so that later rounds start from a snapshot and a tail
 		}
 		// The files of a running server are what a crash would leave.
-		image := t.TempDir()
-		check(t, os.CopyFS(image, os.DirFS(r.folder)))
+		var image string
+		guardtest.Eventually(t, func() error { // a temporary file can vanish under the copy
+			image = t.TempDir()
+			return os.CopyFS(image, os.DirFS(r.folder))
+		})
 		r = startEmbedded(t, image, service.Options{})
 		if got := ledger(t, r); !reflect.DeepEqual(got, want) || len(got) != 40 {
 			t.Fatalf("round %d:\n got %v\nwant %v", round, got, want)
