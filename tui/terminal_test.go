@@ -71,7 +71,8 @@ func open(tb testing.TB, source Source, s setUp) *terminal {
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
 		defer close(term.exited)
-		err := Run(ctx, source, s.Options, tea.WithInput(input), tea.WithOutput(term), tea.WithWindowSize(s.width, s.height),
+		// Given a file, Bubble Tea uses its descriptor from a goroutine that can outlive Run, which races with closing it.
+		err := Run(ctx, source, s.Options, tea.WithInput(struct{ io.Reader }{input}), tea.WithOutput(term), tea.WithWindowSize(s.width, s.height),
 			tea.WithColorProfile(s.profile), tea.WithEnvironment([]string{"TERM=xterm-256color"}))
 		if err != nil {
 			tb.Errorf("Run: %v", err)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -133,17 +134,13 @@ func (s *Service) standBy(ctx context.Context, st *store, state *state) (*lease,
 	host, _ := os.Hostname() // only for the log
 	l := &lease{store: st, roamer: &s.roamer, holder: fmt.Sprintf("%s/%d/%.8s", host, os.Getpid(), rand.Text())}
 	ctx, stop := context.WithCancelCause(ctx)
-	followed := make(chan error, 1)
+	var following sync.WaitGroup
 	leader := ""
 	err := l.acquire(ctx, func(holder string) {
 		if leader == "" {
 			s.problems.set(problemTerm, nil)
 			s.settled()
-			go func() {
-				err := state.follow(ctx, st, 0)
-				stop(err)
-				followed <- err
-			}()
+			following.Go(func() { stop(state.follow(ctx, st, 0)) }) // its error is the cause of any from acquire
 		}
 		if holder != leader {
 			s.log.Info("standing by", "leader", holder)
@@ -151,8 +148,6 @@ func (s *Service) standBy(ctx context.Context, st *store, state *state) (*lease,
 		leader = holder
 	})
 	stop(nil)
-	if leader != "" {
-		<-followed // it is the cause of any error from acquire
-	}
+	following.Wait()
 	return l, err
 }
