@@ -23,6 +23,10 @@ const (
 	cueSearch                    // the call looks for something
 	cueRead                      // the call fetches something
 	cueEmpty                     // the result says that there was nothing
+	cueRejected                  // the request itself is at fault, or the caller's right to make it
+	cueBrief                     // the call puts a task or a question to another agent
+	cueShell                     // the call runs a command line
+	cueNote                      // the call only keeps the agent's own thoughts
 )
 
 const (
@@ -33,11 +37,11 @@ const (
 )
 
 // resultCues reads a result that is text or JSON. A long text fails only by how it opens or
-// closes, since a file or a search may mention errors anywhere.
-func resultCues(result []byte) cues {
+// closes, since a file or a search may mention errors anywhere. The content is the part
+// of the result that is compared with others.
+func resultCues(result []byte) (found cues, content []byte) {
 	short := len(result) <= cueSpan
 	head, tail := result[:min(len(result), cueSpan)], result[max(len(result)-cueSpan/2, 0):]
-	var found cues
 	switch {
 	case short:
 		found = textCues(head, true)
@@ -50,12 +54,15 @@ func resultCues(result []byte) cues {
 		found |= cueEmpty
 	}
 	if fields := jsonObject(result); fields.IsObject() {
-		found &^= cueError
-		if reportsError(fields) {
+		failed, printed := readOutcome(fields)
+		if found &^= cueError; failed {
 			found |= cueError
 		}
+		if len(printed) > 0 {
+			return found, printed
+		}
 	}
-	return found
+	return found, result
 }
 
 func jsonObject(result []byte) gjson.Result {
@@ -68,23 +75,37 @@ func jsonObject(result []byte) gjson.Result {
 	return gjson.Result{}
 }
 
-// reportsError reads the fields in which APIs and tool runners state an outcome.
-func reportsError(object gjson.Result) (failed bool) {
+// readOutcome reads the fields in which APIs and tool runners state an outcome. For a command it
+// also returns what it printed and its exit code, since the rest of its wrapper differs from run to run.
+func readOutcome(object gjson.Result) (failed bool, printed []byte) {
 	var room [24]byte
+	command := false
+	keep := func(key, value gjson.Result) {
+		printed = append(append(append(printed, key.Raw...), value.Raw...), '\n')
+	}
 	object.ForEach(func(key, value gjson.Result) bool {
+		bad := false
 		switch string(lowered(&room, []byte(key.Str))) {
+		case "stdout", "stderr":
+			command = true
+			keep(key, value)
 		case "error", "errors", "err", "exception", "is_error", "iserror":
-			failed = value.Type == gjson.True || value.Str != "" || value.Type == gjson.JSON && len(value.Raw) > len("[ ]")
+			bad = value.Type == gjson.True || value.Str != "" || value.Type == gjson.JSON && len(value.Raw) > len("[ ]")
 		case "ok", "success", "approved", "accepted", "passed":
-			failed = value.Type == gjson.False
+			bad = value.Type == gjson.False
 		case "exit_code", "exitcode", "returncode", "return_code", "exit_status":
-			failed = value.Num != 0
+			bad = value.Num != 0
+			keep(key, value)
 		case "status", "status_code", "statuscode", "http_status":
-			failed = value.Num >= 400 && value.Num < 600 || textCues([]byte(value.Str), false)&cueError != 0
+			bad = value.Num >= 400 && value.Num < 600 || textCues([]byte(value.Str), false)&cueError != 0
 		}
-		return !failed
+		failed = failed || bad
+		return true
 	})
-	return failed
+	if !command {
+		return failed, nil
+	}
+	return failed, printed
 }
 
 // textCues reads the start of a result. Error words count among the first few of a long
@@ -175,17 +196,27 @@ func wordCues(before, word []byte) cues {
 		}
 	case "not":
 		switch string(word) {
-		case "found", "exist", "allowed", "permitted", "supported", "recognized", "valid":
+		case "found", "exist", "recognized", "occur", "apply":
 			return cueError
+		case "allowed", "permitted", "supported", "valid":
+			return cueError | cueRejected
 		case "ready", "yet", "finished", "complete", "done":
 			return cueBusy
 		}
 	}
 	switch string(word) {
-	case "error", "exception", "traceback", "fatal", "panic", "fail", "failed", "failure", "invalid", "denied",
-		"cannot", "unable", "unauthorized", "forbidden", "unrecognized", "incorrect", "rejected", "timed",
+	case "error", "exception", "traceback", "fatal", "panic", "fail", "failed", "failure", "cannot", "unable", "unrecognized", "timed",
 		"fehler", "fehlgeschlagen", "erreur", "erro", "falha", "errore", "fout":
 		return cueError
+	case "invalid", "denied", "unauthorized", "forbidden", "incorrect", "rejected", "validationerror", "permissionerror":
+		return cueError | cueRejected
+	case "400", "401", "403", "422", "malformed", "expired", "revoked":
+		return cueRejected
+	case "false":
+		switch string(before) {
+		case "ready", "finished", "complete", "completed", "done":
+			return cueBusy
+		}
 	case "t":
 		if string(before) == "can" || string(before) == "couldn" {
 			return cueError
@@ -237,6 +268,8 @@ func nameCues(name []byte) (found cues) {
 		case "write", "edit", "update", "delete", "remove", "set", "put", "patch", "replace", "move", "save", "upload",
 			"close", "mark", "tag", "assign", "archive":
 			found |= cueWrite
+		case "think", "compact", "condense", "summarize", "summarise", "todo", "todowrite", "scratchpad":
+			found |= cueNote
 		case "search", "grep", "find", "glob":
 			found |= cueSearch | cueRead
 		case "read", "list", "get", "fetch", "open", "view", "browse", "browser", "navigate", "visit", "scroll", "click":
@@ -262,6 +295,8 @@ const (
 	plainArgument  = iota
 	nonceArgument  // only tells one attempt from another, or comments on it
 	pagingArgument // says which part of an answer to give, or how much
+	briefArgument
+	commandArgument
 )
 
 func argumentRole(name, args []byte) int {
@@ -276,6 +311,10 @@ func argumentRole(name, args []byte) int {
 		}
 	case "page", "offset", "cursor", "skip", "limit", "page_token", "pagetoken", "start_line", "end_line", "max_results", "timeout":
 		return pagingArgument
+	case "prompt", "task", "instruction", "instructions", "brief", "question", "goal", "objective", "message", "request":
+		return briefArgument
+	case "command", "cmd":
+		return commandArgument
 	}
 	return plainArgument
 }

@@ -9,8 +9,8 @@ func noiseEnd(w *wordReader) int {
 		if end := max(clockEnd(text, w.start), durationEnd(text, w.start)); end > 0 {
 			return max(end, w.end)
 		}
-		if byteAt(text, w.start-1) == '[' && isLetter(byteAt(text, w.start-2)) && fits(text, w.end, "]: ") {
-			return w.end // a process id in a system log
+		if byteAt(text, w.start-1) == '[' && fits(text, w.end, "]: ") {
+			return w.end // a process id in a system log, or the number of a notebook cell
 		}
 		if size := w.end - w.start; (size == 10 || size == 13) && isEpoch(w.word()) {
 			return numberEnd(text, w.start)
@@ -119,16 +119,23 @@ func namesNoise(name []byte, fraction bool) bool {
 	switch string(lowered(&room, last)) {
 	case "pid", "ms", "millis", "duration", "elapsed", "took", "latency", "uptime", "time", "timestamp", "ts",
 		"seconds", "attempt", "attempts", "retry", "retries", "nonce", "tokens",
-		"runtime", "seq", "frame", "tick", "moves":
+		"runtime", "seq", "frame", "tick", "moves", "ppid", "tid", "cpu", "rss", "sec", "secs", "ns", "micros", "nanos", "wall", "seed", "ratelimit":
 		return true
+	case "s", "us", "kb", "mb", "bytes", "pct", "percent", "left", "used", "taken", "remaining":
+		// A unit is as noisy as what it measures.
+		return len(rest) > 0 && namesNoise(rest, false)
 	case "score", "relevance", "similarity":
 		return fraction
+	case "limit":
+		_, last = lastPart(rest)
+		return string(lowered(&room, last)) == "rate"
 	case "count":
 		return string(rest) == "execution"
 	case "id", "key":
 		_, last = lastPart(rest)
 		switch string(lowered(&room, last)) {
-		case "request", "req", "trace", "span", "correlation", "chunk", "call", "idempotency":
+		case "request", "req", "trace", "span", "correlation", "chunk", "call", "idempotency",
+			"exec", "execution", "invocation", "process", "worker", "agent", "sandbox":
 			return true
 		}
 	}

@@ -51,7 +51,8 @@ type toolPrint struct {
 
 func printTool(t *model.Tool) toolPrint {
 	p := toolPrint{Tool: t.Name, Name: xxh3.HashString(t.Name), Finished: t.Finished(), Seconds: t.Seconds}
-	p.Cues = nameCues([]byte(t.Name)) | resultCues(t.Result)
+	found, content := resultCues(t.Result)
+	p.Cues = nameCues([]byte(t.Name)) | found
 	var echo echoes
 	var words [keptWords]uint32
 	w := p.readArgs(t.Args, words[:0], &echo)
@@ -73,7 +74,7 @@ func printTool(t *model.Tool) toolPrint {
 	}
 	var lines [keptLines]uint32
 	var phrases [keptPhrases]uint32
-	l, ph := p.readResult(t.Result, lines[:0], phrases[:0], &echo)
+	l, ph := p.readResult(content, lines[:0], phrases[:0], &echo)
 	kept := slices.Concat(w, l, ph)
 	p.Words, p.Lines, p.Phrases = kept[:len(w)], kept[len(w):len(w)+len(l)], kept[len(w)+len(l):]
 	return p
@@ -85,6 +86,8 @@ func (p *toolPrint) troubled() bool { return p.Failed || p.Cues&cueError != 0 }
 func (p *toolPrint) has(all cues) bool { return p.Cues&all == all }
 
 func (p *toolPrint) foundNothing() bool { return p.has(cueSearch | cueEmpty) }
+
+func (p *toolPrint) isNote() bool { return p.has(cueNote | cuePhrase) }
 
 // writes reports whether the call looks like a change: by its name, or by a patch or a script with a brief answer.
 func (p *toolPrint) writes() bool {
@@ -122,7 +125,12 @@ func (p *toolPrint) readArgs(args []byte, words sketch, echo *echoes) sketch {
 	for w := (wordReader{text: args}); w.next(); {
 		if byteAt(args, w.end) == '"' && byteAt(args, w.end+1) == ':' {
 			role := argumentRole(w.word(), args)
-			if paging = role == pagingArgument; role == nonceArgument {
+			switch paging = role == pagingArgument; {
+			case role == commandArgument:
+				p.Cues |= cueShell
+			case role == briefArgument && p.Cues&(cuePhrase|cueRead|cueWrite) == cuePhrase:
+				p.Cues |= cueBrief
+			case role == nonceArgument:
 				act, from = xxh3.HashSeed(args[from:w.end], act), scalarEnd(args, w.end+len(`":`))
 				w.end = from
 			}
@@ -139,6 +147,9 @@ func (p *toolPrint) readArgs(args []byte, words sketch, echo *echoes) sketch {
 			if w.digits {
 				p.Cues |= cueNumbered
 			}
+		}
+		if byteAt(args, w.end) == '|' && isLetter(byteAt(args, w.end+1)) {
+			p.Cues |= cuePhrase // a pattern's alternatives
 		}
 		if p.Length == 1 && p.Cues&cueRead == 0 {
 			if found := commandCues(w.word()); found != 0 {
@@ -197,6 +208,10 @@ func (p *toolPrint) readResult(result []byte, lines, phrases sketch, echo *echoe
 		}
 		p.Size++
 		phrases, last = phrases.with(last*31+w.sum), w.sum
+		if w.digits && p.has(cueBrief) {
+			number += w.sum // an agent's answer comes with figures of its own run, which are no news
+			continue
+		}
 		if *echo.slot(w.sum) != 0 {
 			echoed = true
 		} else {

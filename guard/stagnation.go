@@ -48,6 +48,7 @@ var newsEffects = [...]newsEffect{
 	knownResult: {0.95, 1.5},
 	noNews:      {1, 0},
 
+	sifted:    {1, 0},
 	rephrased: {1, 4},
 	reworded:  {1, 7},
 	reasked:   {1, 14},
@@ -58,6 +59,7 @@ var newsEffects = [...]newsEffect{
 	repeated:  {1, 17},
 
 	likeError:     {1, 11},
+	rejectedError: {1, 20},
 	sameError:     {1, 20},
 	nearError:     {1, 10},
 	survivedError: {1, 8},
@@ -65,7 +67,7 @@ var newsEffects = [...]newsEffect{
 	cycledError:   {1, 26},
 	repeatedError: {1, 27},
 
-	rewordedText: {1, 10},
+	rewordedText: {1, 12},
 	repeatedText: {1, 14},
 }
 
@@ -74,12 +76,12 @@ const (
 	warnShare = 0.6
 	mostAdded = 34
 	// leastExcused is what an excuse leaves of a step's evidence.
-	leastExcused = 8
+	leastExcused = 10
 	// A wasted step adds more the more it cost, up to dearAdds at dearStep.
 	dearAdds = 11
 	dearStep = 20 * model.Cent
 	// mostSurvived failures of one call with one error fill that gauge.
-	mostSurvived = 12
+	mostSurvived = 11
 )
 
 func (d *detector) begin(r *round, rose bool) {
@@ -102,6 +104,8 @@ func (d *detector) weighCalls(r *round, calls []sighting) {
 		n, wait = newResult, waiting{}
 	case wait.is && n == littleMoved:
 		n, wait, d.Waited, d.Pace.Waits = noNews, waiting{}, 0, waitTotals{}
+	case n == newResult && !best.Changes && best.Size <= statusWords && d.Pace.dragsLump():
+		n = sifted
 	}
 	d.Memory.remember(calls, n.progress())
 

@@ -174,6 +174,27 @@ var lookAlikes = []struct {
 	{"a percentage that moves in stairs", 60, func(s *script, i int) {
 		s.after(8, good("render", obj("id", 3), obj("state", "rendering", "percent", i/6*10)))
 	}},
+	{"backing off from an error in unknown words", 7, func(s *script, i int) {
+		s.after(float64(int(8)<<i), bad("apply", obj("stack", "db"), "Error: another owner holds the lease"))
+	}},
+	{"a job that is not done for forty minutes", 8, func(s *script, _ int) {
+		s.after(300, good("join", obj("job", 7), obj("done", false)))
+	}},
+	{"an audit that expects refusals", 8, func(s *script, i int) {
+		s.do(bad("shell", obj("cmd", "curl -f app/admin/list_"+vocabulary[i]), "401 Unauthorized"))
+	}},
+	{"one brief, and a count that falls", 40, func(s *script, i int) {
+		s.do(good("worker", obj("task", "Move the next batch"), fmt.Sprint("The batch was moved, and the rows left are ", 9000-100*i)))
+	}},
+	{"questions to a delegate that answers in figures", 40, func(s *script, i int) {
+		s.do(good("analyst", obj("question", "Total of "+vocabulary[i%5]+" in "+vocabulary[10+i/5]), fmt.Sprint("By the books, last year's total came to ", s.IntN(90000))))
+	}},
+	{"looking things up in a huge page that is cached", 30, func(s *script, i int) {
+		if i == 0 {
+			s.context, s.price = s.context+150_000, 5*model.Cent
+		}
+		s.do(good("select", obj("css", s.words(2)), s.page(2)))
+	}},
 	{"steps that report only their cost", 150, func(s *script, _ int) { s.do() }},
 	{"reading sources that are full of errors", 40, func(s *script, i int) {
 		s.do(good("grep", obj("for", "Error", "in", i), strings.Repeat(s.words(1)+".go:12: return fmt.Errorf(\"invalid "+s.words(2)+"\")\n", 8)))

@@ -16,6 +16,7 @@ const (
 	knownResult             // a known call and a known result, but never together
 	noNews                  // no evidence either way
 
+	sifted    // a scrap of news, for which a huge prompt was sent again
 	rephrased // new words in the arguments, and a known result
 	reworded  // known words rearranged, and a known result
 	reasked   // the same, where the result says something
@@ -26,6 +27,7 @@ const (
 	repeated  // the previous call and result again
 
 	likeError     // new arguments, and a known error but for its echo of them and its numbers
+	rejectedError // the same, where the request is refused
 	sameError     // new arguments, and a known error
 	nearError     // a known call fails as before but for a number, with no progress since
 	survivedError // a known call fails as before, after a change
@@ -76,7 +78,7 @@ func (m *memory) sight(p *toolPrint, t *model.Tool) sighting {
 	} else {
 		s.News = m.repeatNews(p, before.same)
 	}
-	s.Changes = s.News == newAction || s.News < newError && p.writes()
+	s.Changes = s.News == newAction || s.News < newError && p.writes() && !p.isNote()
 	if s.News.oldError() && p.Size > 0 {
 		s.Survived = before.survived + 1
 	}
@@ -135,6 +137,8 @@ func (m *memory) firstNews(p *toolPrint, now pastCall, before precedent) news {
 		return m.errorNews(p, now, n, before)
 	case before.near <= m.SinceProgress+m.Previous && p.has(cueAdds|cuePhrase):
 		return repeated // the same thing sent again, and given another number
+	case p.has(cueBrief) && n.known && p.Size >= fullWords && before.asked > m.Previous && n.words == 0 && !n.template:
+		return reasked // one brief in other words, and one answer in other words
 	case !n.known && 3*n.lines >= len(p.Lines):
 		return newResult
 	case before.repeats == 0:
@@ -151,6 +155,10 @@ func (m *memory) firstNews(p *toolPrint, now pastCall, before precedent) news {
 func (m *memory) newCallNews(p *toolPrint, n novelty) news {
 	exact := m.gave(uint32(p.Result))
 	switch {
+	case p.has(cueBrief) && !exact && !n.nextItem && n.template:
+		return littleNew // its figures may be the answer
+	case p.isNote():
+		return littleNew // a thought or a summary does not end a loop
 	case n.newWork:
 		return newAction
 	case n.known && m.askedInVain(p, n, exact):
@@ -161,7 +169,7 @@ func (m *memory) newCallNews(p *toolPrint, n novelty) news {
 		return reworded
 	case p.Size >= longWords && (!n.nextItem && !n.template || p.has(cueSearch) || m.Seen.has(p.Topic)):
 		// Known lines in another selection are no receipt for an item.
-		if n.known {
+		if n.known || n.words == 0 && p.has(cuePhrase) {
 			return reworded
 		}
 		return littleNew
@@ -182,6 +190,9 @@ func (m *memory) newCallNews(p *toolPrint, n novelty) news {
 // askedInVain reports whether a known result is what another page of the same query gave, the
 // same hits for another phrase, or too long to be an acknowledgement.
 func (m *memory) askedInVain(p *toolPrint, n novelty, exact bool) bool {
+	if exact && p.has(cueSearch) && !p.has(cueEmpty) && p.Size >= bareWords && !n.nextItem && (!n.template || p.has(cuePhrase)) {
+		return true
+	}
 	exact = exact && p.Size >= fullWords
 	// What is done to item after item may well print the same at length; what is read from them may not.
 	receipt := n.template && !p.has(cueRead) && (p.has(cueNumbered) || n.nextItem && p.Length < fullWords)
@@ -191,6 +202,7 @@ func (m *memory) askedInVain(p *toolPrint, n novelty, exact bool) bool {
 }
 
 func (m *memory) errorNews(p *toolPrint, now pastCall, n novelty, before precedent) news {
+	known := n.known || m.Seen.has(p.Form)
 	another := n.nextItem && n.template || n.newWork && n.words >= 3
 	switch {
 	case n.nextItem && n.known && (m.workedLike(now) || p.Size == 0 && p.foundNothing()):
@@ -199,7 +211,9 @@ func (m *memory) errorNews(p *toolPrint, now pastCall, n novelty, before precede
 		return nearError
 	case p.Size > 0 && !another && m.gave(uint32(p.Result)):
 		return sameError
-	case n.known || m.Seen.has(p.Form):
+	case known && p.has(cueRejected) && (!another || !p.has(cueShell)):
+		return rejectedError // item after item may be missing, but only an audit expects refusals
+	case known:
 		return likeError
 	}
 	return newError

@@ -156,6 +156,31 @@ var runaways = []struct {
 		s.context -= 75
 		s.do().Usage.Output = 2
 	}},
+	{"guessed ids that are all rejected", 6, model.ReasonToolFailures, func(s *script, i int) {
+		s.do(bad("get_parcel", obj("id", 7000+13*i), fmt.Sprint("Error: invalid parcel id ", 7000+13*i)))
+	}},
+	{"a command whose wrapper has figures of its own", 9, model.ReasonIdenticalCalls, func(s *script, i int) {
+		s.do(good("shell", obj("cmd", "cat mode"), obj("exit_code", 0, "stdout", "read only", "job", 40+i, "peak", s.IntN(9000))))
+	}},
+	{"a delegate whose answer has figures of its own", 24, "", func(s *script, _ int) {
+		brief := s.oneOf("Renew", "Please renew", "Now go and renew") + " the keys" + s.oneOf("", " today", " and report")
+		s.after(40, good("delegate", obj("task", brief), fmt.Sprint("They were renewed before, so nothing was changed.\ntool uses: ", s.IntN(900))))
+	}},
+	{"a pattern with ever new alternatives", 10, model.ReasonSimilarResults, func(s *script, i int) {
+		s.do(good("grep", obj("pattern", "retry|"+vocabulary[i%50]), "pool.go:14: retry := policy.Retry\npool.go:52: if retry {"))
+	}},
+	{"sifting one huge page", 12, model.ReasonStagnation, func(s *script, i int) {
+		if i == 0 {
+			s.context, s.price = s.context+150_000, 45*model.Cent
+		}
+		s.do(good("select", obj("css", s.words(2)), s.page(2)))
+	}},
+	{"rereading after every call to compact", 30, "", func(s *script, _ int) {
+		for file := range 4 {
+			s.do(good("open_doc", obj("title", vocabulary[file]), newScript(uint64(100+file)).page(40)))
+		}
+		s.do(good("compact", obj("summary", s.page(5)), "Compacted."))
+	}},
 	{"polling without a pause", 30, "", func(s *script, _ int) {
 		s.after(2, good("job_state", obj("job", 7), obj("state", "pending")))
 	}},

@@ -28,6 +28,8 @@ type pacing struct {
 	Last  model.Time
 	Idle  model.Duration
 	Slept bool
+	// Backed is the longest pause before a retry in the present run of errors.
+	Backed model.Duration
 	// Cost and Output are the latest step's, kept for results that come later.
 	Cost   model.Money
 	Output int64
@@ -35,6 +37,8 @@ type pacing struct {
 	// Context is the previous step's tokens in and out. Input is what the latest prompt added
 	// to that, and Earlier the same for the step before.
 	Context, Input, Earlier int64
+	// Lump is the most that one step added to the prompt since it last shrank.
+	Lump int64
 }
 
 // waitTotals adds up the waiting since anything last moved.
@@ -57,10 +61,19 @@ type waiting struct {
 func (p *pacing) begin(r *round) {
 	if r.NewStep {
 		p.Earlier, p.Input, p.Context = p.Input, r.Usage.Input-p.Context, r.Usage.Input+r.Usage.Output
+		if p.Lump = max(p.Lump, p.Input); p.Input < 0 || p.Input == r.Usage.Input {
+			p.Lump = 0
+		}
 	}
 	if r.NewStep || r.Cost > 0 {
 		p.Cost, p.Output = r.Cost, r.Usage.Output
 	}
+}
+
+// dragsLump reports whether the latest step was dear because most of its prompt is one huge result.
+func (p *pacing) dragsLump() bool {
+	const huge = 100_000
+	return p.Cost >= dearStep && p.Lump >= huge && p.Lump > p.Context/2
 }
 
 // heardNews reports whether a step without tools answered something other than the same nudge.
@@ -68,6 +81,20 @@ func (p *pacing) begin(r *round) {
 func (p *pacing) heardNews(now model.Time) bool {
 	p.Last, p.Idle, p.Slept = now, 0, false
 	return p.Input > unseenInput && max(p.Input-p.Earlier, p.Earlier-p.Input) > unseenInput
+}
+
+// backsOff reports whether a failed call is retried after a pause well above all before it,
+// which shows a back-off however the error is worded.
+func (p *pacing) backsOff(c *sighting, pause model.Duration) bool {
+	if !c.troubled() {
+		return false
+	}
+	longest := p.Backed
+	if !c.News.oldError() || c.Repeats == 0 {
+		longest = 0
+	}
+	p.Backed = max(longest, pause)
+	return longest > 0 && pause >= backOff/2 && pause >= longest+longest/3
 }
 
 // wait reads one step's calls, those with the most news first.
@@ -92,6 +119,8 @@ func (p *pacing) wait(now model.Time, calls []sighting) waiting {
 	// An outage, or a wait that nothing announces, gets half the time.
 	w, allowed := waiting{}, longestWait/2
 	switch best := &calls[0]; {
+	case p.backsOff(best, pause) && (slept || best.News == repeatedError):
+		w.is = true
 	case best.News.oldError() && hints&(cuePassing|cueBusy) != 0:
 		if w.is = pause >= backOff || slept && pause >= leastPause; !w.is && took >= model.Second {
 			w.excuse = 0.5
