@@ -64,7 +64,7 @@ func (l *Link) catchUp(w *watcher) {
 		switch code := model.CodeOf(err); {
 		case err == nil && !w.stopped.Load():
 			w.hear(v)
-		case code == model.CodeUnavailable || code == model.CodeOverloaded:
+		case code.Passing():
 			time.AfterFunc(time.Second/2, func() { l.catchUp(w) })
 		}
 	})

@@ -93,7 +93,7 @@ func newAccessRemoveCommand(cfg *bus.Config) *cobra.Command {
 			return err
 		}
 		out := newPrinter(cmd)
-		out.line("Revoked %s of %s %s.", plural(removed, "token"), who.Role, who.Name)
+		out.line("Revoked %s of %s %s.", model.Plural(removed, "token"), who.Role, who.Name)
 		return out.Flush()
 	}
 	return cmd

@@ -119,7 +119,7 @@ func (a *action) send(ctx context.Context, commands []model.Command) error {
 		}
 	}
 	if refusal == nil && a.command.Verb == model.VerbResume && blocked > 0 && !a.command.DryRun {
-		return model.Refuse(model.CodeBlocked, "a limit still blocks %s; `reins grant` raises it", plural(blocked, "session"))
+		return model.Refuse(model.CodeBlocked, "a limit still blocks %s; `reins grant` raises it", model.Plural(blocked, "session"))
 	}
 	return refusal
 }

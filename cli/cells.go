@@ -46,13 +46,6 @@ func signed(n model.Count) string {
 	return n.String()
 }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // when is text if it applies, and else nothing.
 func when(applies bool, text string) string {
 	if applies {

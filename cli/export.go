@@ -102,7 +102,7 @@ func exportPicked(ctx context.Context, c *client, pick *selection) error {
 		}
 	}
 	if err == nil && cut > 0 {
-		remark(c.cmd, "Retention has removed part of the trace of %s.", plural(cut, "session"))
+		remark(c.cmd, "Retention has removed part of the trace of %s.", model.Plural(cut, "session"))
 	}
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
@@ -41,7 +40,7 @@ func escapeControls(line []byte) []byte {
 			continue
 		}
 		r, size := utf8.DecodeRune(line[i:])
-		if r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+		if r == utf8.RuneError || model.ActsOnTerminal(r) {
 			escaped = fmt.Appendf(append(escaped, line[copied:i]...), `\u%04x`, r)
 			copied = i + size
 		}

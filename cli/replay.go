@@ -95,7 +95,7 @@ func printReplay(p *printer, report *replay.Report, all bool) {
 		p.line("and %d more (--all lists them)", hidden)
 	}
 	p.line("")
-	p.line("%s, %s, %s spent.", plural(len(report.Sessions), "session"), plural(report.Steps, "step"), report.Spent)
+	p.line("%s, %s, %s spent.", model.Plural(len(report.Sessions), "session"), model.Plural(report.Steps, "step"), report.Spent)
 	if stopped == 0 {
 		p.line("This policy would have stopped none of them.")
 	} else {
@@ -108,7 +108,7 @@ func printReplay(p *printer, report *replay.Report, all bool) {
 		p.line("%s of the spend is at the price for unknown models; add theirs under `prices` in the policy.", report.Guessed)
 	}
 	if report.Untimed > 0 {
-		p.line("The clock stood still for %s without a `time`.", plural(report.Untimed, "step"))
+		p.line("The clock stood still for %s without a `time`.", model.Plural(report.Untimed, "step"))
 	}
 }
 

@@ -228,7 +228,7 @@ func costDetail(d *model.Detail) string {
 	case d.Steps == 0:
 		return ""
 	case d.Estimated || d.Fallback:
-		return " in " + plural(d.Steps, "step") + ", partly estimated"
+		return " in " + model.Plural(d.Steps, "step") + ", partly estimated"
 	}
-	return " in " + plural(d.Steps, "step")
+	return " in " + model.Plural(d.Steps, "step")
 }

@@ -167,7 +167,7 @@ func printCurves(out *printer, d *model.Detail, now model.Time) {
 	}
 	out.line("")
 	out.field("Spent", phrase("  ", draw(budget, func(p model.Point) float64 { return p.Spent.Dollars() }), phrase(", ",
-		spentText(&d.Summary)+when(d.Budget != model.Off, " of "+d.Budget.String())+" in "+plural(d.Steps, "step"),
+		spentText(&d.Summary)+when(d.Budget != model.Off, " of "+d.Budget.String())+" in "+model.Plural(d.Steps, "step"),
 		when(d.Reserved > 0, d.Reserved.String()+" reserved"), when(d.BurnAt(now) > 0, d.BurnAt(now).String()+" a minute"),
 		when(d.Unusual > 0, fmt.Sprintf("%.1f times its agent's usual", d.Unusual)),
 		when(d.Estimated, "partly estimated"), when(d.Fallback, "at the price for unknown models"))))
@@ -185,7 +185,7 @@ func printCurves(out *printer, d *model.Detail, now model.Time) {
 	if f := d.Forecast; f.Next > 0 && !d.Ended() {
 		out.field("Forecast", phrase("; ",
 			"the next step costs "+f.Next.String()+when(f.Rise > 0, ", each later one "+f.Rise.String()+" more"),
-			when(d.StepsLeft != model.Off, "the budget lasts "+plural(int(d.StepsLeft), "more step"))+
+			when(d.StepsLeft != model.Off, "the budget lasts "+model.Plural(int(d.StepsLeft), "more step"))+
 				when(d.State == model.Running && d.StepsLeft != model.Off && d.TimeLeft != model.Off, ", about "+span(d.TimeLeft))))
 	}
 }

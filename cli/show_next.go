@@ -48,7 +48,7 @@ func nextMoves(d *model.Detail, address []string) []move {
 	case held:
 		to := "let it go on"
 		if d.SuggestedSteps > 0 && d.SuggestedSteps != model.Off {
-			to += fmt.Sprintf(" for about %s", plural(int(d.SuggestedSteps), "more step"))
+			to += fmt.Sprintf(" for about %s", model.Plural(int(d.SuggestedSteps), "more step"))
 		}
 		on(d.Key, to, "grant", grantFlags(d.Suggested)...)
 	case d.State == model.Running && len(d.Pending) == 0:

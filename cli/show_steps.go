@@ -42,7 +42,7 @@ func markText(mark model.Mark) string {
 
 func showStep(ctx context.Context, c *client, d *model.Detail, number int) error {
 	if number < 1 || number > d.Steps {
-		return model.Refuse(model.CodeNotFound, "there is no step %d: %s has %s", number, d.Key, plural(d.Steps, "step"))
+		return model.Refuse(model.CodeNotFound, "there is no step %d: %s has %s", number, d.Key, model.Plural(d.Steps, "step"))
 	}
 	// The session may have gone on, but Steps reads back from where d stood.
 	steps, err := c.guard.Steps(ctx, d, d.Steps-number+1)

@@ -51,12 +51,12 @@ func runStatus(ctx context.Context, c *client, _ []string) error {
 		c.out.field("Problem", problem)
 	}
 	c.out.field("Burn", phrase("  ", fleet.Burn.String()+" a minute", sparkline(curveOf(fleet.BurnCurve, model.Money.Dollars), 0, 40)))
-	c.out.field("Spent", fmt.Sprintf("%s today (UTC); %s over %s in all", fleet.SpentToday, fleet.Spent, plural(int(fleet.Steps), "step")))
+	c.out.field("Spent", fmt.Sprintf("%s today (UTC); %s over %s in all", fleet.SpentToday, fleet.Spent, model.Plural(int(fleet.Steps), "step")))
 	c.out.field("Sessions", phrase(", ", append(states, when(len(mirror.Rows) == 0, "none"))...))
-	c.out.field("Waiting", when(census.NeedPerson > 0, phrase(", ", plural(census.NeedPerson, "session"), when(census.Approvals > 0, "with "+plural(census.Approvals, "approval")))))
+	c.out.field("Waiting", when(census.NeedPerson > 0, phrase(", ", model.Plural(census.NeedPerson, "session"), when(census.Approvals > 0, "with "+model.Plural(census.Approvals, "approval")))))
 	c.out.field("Paused", phrase(", ", held...))
 	c.out.field("Trips", phrase(", ", trips...))
-	c.out.field("Refused", when(fleet.Refused > 0, plural(int(fleet.Refused), "published event")+" since the guard started; its log says why"))
+	c.out.field("Refused", when(fleet.Refused > 0, model.Plural(int(fleet.Refused), "published event")+" since the guard started; its log says why"))
 	c.out.field("Policy", fleet.Policy)
 	if census.NeedPerson > 0 {
 		c.out.line("")

@@ -67,7 +67,7 @@ func readStore(cmd *cobra.Command, conn *connection, history *tune.History) erro
 		return nil
 	})
 	if refused > 0 {
-		remark(cmd, "left out %s whose earlier history is gone", plural(refused, "event"))
+		remark(cmd, "left out %s whose earlier history is gone", model.Plural(refused, "event"))
 	}
 	return err
 }

@@ -32,6 +32,14 @@ func (c Count) String() string {
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", n/1e6), ".0") + "M"
 }
 
+// Plural writes a number in full with its noun: 1 step, 2 steps.
+func Plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
 // MarshalJSON writes the number.
 func (c Count) MarshalJSON() ([]byte, error) {
 	if c == Off {

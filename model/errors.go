@@ -46,3 +46,6 @@ func CodeOf(err error) Code {
 	}
 	return ""
 }
+
+// Passing reports whether the same request may succeed when it is made again.
+func (c Code) Passing() bool { return c == CodeUnavailable || c == CodeOverloaded }

@@ -20,9 +20,14 @@ func Printable(text string) string {
 			return '␀' + r
 		case r == 0x7f:
 			return '␡'
-		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+		case ActsOnTerminal(r):
 			return unicode.ReplacementChar
 		}
 		return r
 	}, text)
+}
+
+// ActsOnTerminal reports whether r is a control character, or a mark that reorders or breaks text.
+func ActsOnTerminal(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }

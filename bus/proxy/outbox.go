@@ -61,7 +61,7 @@ func (o *outbox) send(e *model.Event) {
 // passing reports whether asking again may help.
 func passing(err error) bool {
 	code := model.CodeOf(err)
-	return code == model.CodeUnavailable || code == model.CodeOverloaded || code == ""
+	return code.Passing() || code == ""
 }
 
 func (o *outbox) keep(e *model.Event) {

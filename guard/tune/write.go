@@ -40,9 +40,9 @@ func (p *Plan) writeSummary(out *bytes.Buffer) {
 		successes, failures, unknown = successes+len(a.successes), failures+len(a.failures), unknown+a.unknown
 	}
 	fmt.Fprintf(out, "# Fitted by `reins tune --lose %s` to %s of %s: %d succeeded and %d did not.\n",
-		percent(p.lose), counted(successes+failures, "run"), counted(len(p.agents), "agent"), successes, failures)
+		percent(p.lose), model.Plural(successes+failures, "run"), model.Plural(len(p.agents), "agent"), successes, failures)
 	if unknown > 0 {
-		fmt.Fprintf(out, "# Left out for want of an outcome: %s.\n", counted(unknown, "run"))
+		fmt.Fprintf(out, "# Left out for want of an outcome: %s.\n", model.Plural(unknown, "run"))
 	}
 	if p.Fitted() == 0 {
 		return
@@ -67,7 +67,7 @@ func (a *agent) writeOverride(out *bytes.Buffer) {
 	fmt.Fprintf(out, "  - match: {agent: %s}\n", strconv.Quote(model.Literal(a.name)))
 	note := func(format string, values ...any) { fmt.Fprintf(out, "    # "+format+"\n", values...) }
 	note("From %d successes and %s. Expected to stop %.1f%% of its future successes.",
-		len(a.successes), counted(len(a.failures), "other run"), 100*a.chosen.risk())
+		len(a.successes), model.Plural(len(a.failures), "other run"), 100*a.chosen.risk())
 	note("Past successes stopped: %d (by the defaults: %d).", a.stops(func(i int) float64 { return a.chosen[i].value }), a.stopsByDefault())
 	inherited := a.menu.inherited()
 	if spent := a.failedSpend(); spent > 0 {
@@ -105,7 +105,7 @@ func (p *Plan) writeUnfitted(out *bytes.Buffer) {
 	fmt.Fprintf(out, "\n# These agents keep the defaults. A fit takes %d runs with an outcome, %d of them successes.\n", leastRuns, leastSuccesses)
 	slices.SortStableFunc(rest, func(a, b *agent) int { return len(b.successes) - len(a.successes) })
 	for _, a := range rest[:min(len(rest), mostListed)] {
-		fmt.Fprintf(out, "#   %s: %s, %d successful", strconv.Quote(a.name), counted(len(a.successes)+len(a.failures), "run"), len(a.successes))
+		fmt.Fprintf(out, "#   %s: %s, %d successful", strconv.Quote(a.name), model.Plural(len(a.successes)+len(a.failures), "run"), len(a.successes))
 		if stopped := a.stopsByDefault(); stopped > 0 {
 			fmt.Fprintf(out, ", of which the defaults would have stopped %d", stopped)
 		}
@@ -117,13 +117,6 @@ func (p *Plan) writeUnfitted(out *bytes.Buffer) {
 }
 
 func percent(share float64) string { return plain(math.Round(share*1e8) / 1e6) }
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
 
 // ParseLose reads the share of successes that may be lost, typed in percent: 2, 0.5 or 2%.
 func ParseLose(text string) (float64, error) {
