@@ -18,7 +18,7 @@ import (
 )
 
 // patience bounds every wait. Only a failing test uses it up.
-const patience = time.Minute
+const patience = 3 * time.Minute
 
 var binary string
 

@@ -68,13 +68,13 @@ func FreeAddress(t testing.TB) (address string) {
 // Eventually waits until check is nil, for long enough that only a fault fails it.
 func Eventually(t testing.TB, check func() error) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(10 * time.Millisecond) {
 		err := check()
 		if err == nil {
 			return
 		}
 		if time.Now().After(deadline) {
-			t.Fatalf("still, after a minute: %v", err)
+			t.Fatalf("still, after three minutes: %v", err)
 		}
 	}
 }

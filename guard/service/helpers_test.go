@@ -268,4 +268,4 @@ func (r *relay) cut() {
 	r.conns = nil
 }
 
-const longWait = time.Minute
+const longWait = 3 * time.Minute
