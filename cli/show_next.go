@@ -47,7 +47,7 @@ func nextMoves(d *model.Detail, address []string) []move {
 		on(d.Key, "let it go on", "resume")
 	case held:
 		to := "let it go on"
-		if d.SuggestedSteps > 0 && d.SuggestedSteps != model.Off {
+		if d.Forecast.Next > 0 || d.Suggested.USD == 0 { // without a forecast, nobody knows what money buys
 			to += fmt.Sprintf(" for about %s", model.Plural(int(d.SuggestedSteps), "more step"))
 		}
 		on(d.Key, to, "grant", grantFlags(d.Suggested)...)

@@ -59,9 +59,10 @@ func (m *meter) sample(step int, e *model.Event, cost model.Money) {
 	m.Samples = append(m.Samples, sample{Step: step, Context: m.Last.Input, Output: m.Last.Output, Cost: cost})
 }
 
-// burn is the spend a minute. A few seconds are too few to tell, so they count as five.
+// burn is the spend a minute. A step or two, or a few seconds, are too little to tell, so
+// one step is spread over a minute, and many over at least five seconds.
 func (m *meter) burn() model.Money {
-	return model.USD(m.Money / float64(model.Dollar) / max(m.Seconds, 5) * 60)
+	return model.USD(m.Money / float64(model.Dollar) / max(m.Seconds, 5, 60/max(m.Steps*m.Steps, 1)) * 60)
 }
 
 // gradient is the mean growth of the context over the latest steps.
@@ -134,7 +135,9 @@ func (j judge) forecast(s *session) outlook {
 	if len(m.Samples) == 0 {
 		return o
 	}
-	o.Pace = model.Seconds(m.Seconds / max(m.Steps, 1))
+	if m.Seconds >= 1 { // steps reported in one burst have no pace
+		o.Pace = model.Seconds(m.Seconds / max(m.Steps, 1))
+	}
 	last := m.Samples[len(m.Samples)-1]
 	if m.Last.Tokens() > 0 {
 		growth, output := m.usualRise(func(s *sample) int64 { return s.Context }), m.usualOutput()

@@ -194,6 +194,19 @@ func TestCrashLoopHitsItsAgentsHourlyCap(t *testing.T) {
 	w.want("running allow", "'session':'pod11','agent':'crasher','cost_usd':1")
 }
 
+func TestBurnRateNeedsMoreThanOneStep(t *testing.T) {
+	w := newWorld(t, "")
+	w.send("'session':'s','cost_usd':0.1")
+	d := w.show("s")
+	same(t, "after one step", d.Burn, 10*model.Cent)
+	same(t, "time left", d.TimeLeft, model.Off)
+	for range 30 {
+		w.wait(10 * model.Second)
+		w.send("'session':'s','cost_usd':0.1")
+	}
+	same(t, "at a steady pace", w.show("s").Burn.String(), "$0.60")
+}
+
 func TestOwnBudgetOnlyLowers(t *testing.T) {
 	w := newWorld(t, "")
 	same(t, "lower", w.send("'session':'a','budget_usd':1").Budget, model.Dollar)

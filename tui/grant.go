@@ -141,7 +141,7 @@ func (a *app) grantEffect(p *prompt, s *sheet) {
 
 func (a *app) sessionGrantEffect(p *prompt, amounts model.Amounts, s *sheet) {
 	d, o := p.grant.detail, p.offer()
-	if len(p.main.text) == 0 {
+	if len(p.main.text) == 0 && d.Forecast.Next > 0 {
 		o.steps = d.SuggestedSteps
 	}
 	sentence := "Adds " + amounts.String()
