@@ -158,11 +158,15 @@ func (r *run) memory() {
 	row("100,000 live sessions of 30 steps, peak memory", fmt.Sprintf("%d MiB", peak))
 	r.commands(p, first, "100,000")
 
-	p.kill()
-	start := time.Now()
-	p = r.serve(p.data, "")
-	ask(dial(p)[0], appendStep(nil, first+sessions-1, stepsEach+1, usualEvent))
-	took := time.Since(start)
-	peak = p.peakMemory()
-	row("The same, `kill -9` to first verdict", fmt.Sprintf("%s, %d MiB", brief(took), peak))
+	for i, stop := range []struct {
+		how    string
+		signal os.Signal
+	}{{"`kill -9`", os.Kill}, {"a clean stop", os.Interrupt}} {
+		check(p.Process.Signal(stop.signal))
+		_ = p.Wait() // it reports the signal
+		start := time.Now()
+		p = r.serve(p.data, "")
+		ask(dial(p)[0], appendStep(nil, first+sessions-1, stepsEach+1+i, usualEvent))
+		row("The same, start to first verdict after "+stop.how, brief(time.Since(start)))
+	}
 }

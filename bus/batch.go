@@ -5,7 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/zeebo/xxh3"
 
 	"github.com/reins-guard/reins/model"
@@ -49,32 +51,30 @@ type BatchHeader struct {
 	Steps  StepCursor
 }
 
-// A batch is the format byte, the header as four words, and then each record as its length,
-// a hash of its key and its CBOR. Numbers are little-endian.
+// A batch is the format byte, the header as four words, and then one S2 block that has each
+// record as its length, a hash of its key and its CBOR. Numbers are little-endian.
+// Compression pays twice: fewer bytes are synced, and after a crash NATS rereads the whole journal.
 const (
 	headerBytes = 1 + 4*8
 	frameBytes  = 4 + 4
+	// mostRecordBytes is far above any batch, and keeps a damaged length from claiming all memory.
+	mostRecordBytes = 64 << 20
 )
 
 // BatchWriter builds one journal message. The zero BatchWriter is empty and ready.
-type BatchWriter struct{ buf bytes.Buffer }
+type BatchWriter struct {
+	buf     bytes.Buffer
+	message []byte
+}
 
 // Len is the size of the records so far.
-func (w *BatchWriter) Len() int { return max(0, w.buf.Len()-headerBytes) }
+func (w *BatchWriter) Len() int { return w.buf.Len() }
 
 // Reset empties the batch and keeps its memory.
 func (w *BatchWriter) Reset() { w.buf.Reset() }
 
-func (w *BatchWriter) begin() {
-	if w.buf.Len() == 0 {
-		var header [headerBytes]byte
-		w.buf.Write(header[:])
-	}
-}
-
 // Add appends a record.
 func (w *BatchWriter) Add(r *model.Record) error {
-	w.begin()
 	start := w.buf.Len()
 	var frame [frameBytes]byte
 	w.buf.Write(frame[:])
@@ -88,22 +88,29 @@ func (w *BatchWriter) Add(r *model.Record) error {
 	return nil
 }
 
-// Bytes is the finished message, valid until the next Add or Reset.
+// Bytes is the finished message, valid until the next call.
 func (w *BatchWriter) Bytes(h BatchHeader) []byte {
-	w.begin()
-	data := w.buf.Bytes()
+	size := headerBytes + s2.MaxEncodedLen(w.Len())
+	w.message = slices.Grow(w.message[:0], size)[:size]
+	data := w.message
 	data[0] = Format
 	for i, word := range [...]uint64{h.Writer, uint64(h.Steps.Stream), h.Steps.Seq, uint64(h.Steps.Time)} {
 		binary.LittleEndian.PutUint64(data[1+8*i:], word)
 	}
-	return data
+	return data[:headerBytes+len(s2.Encode(data[headerBytes:], w.buf.Bytes()))]
+}
+
+// RecordBytes is the size of a message's records before compression, or 0 if it is damaged.
+func RecordBytes(data []byte) int {
+	n, _ := s2.DecodedLen(data[min(headerBytes, len(data)):])
+	return n
 }
 
 func keyHash(key model.Key) uint32 {
 	return uint32(xxh3.HashStringSeed(key.Session, xxh3.HashString(key.Tenant)))
 }
 
-// ReadBatch decodes a journal message. With only, it decodes that session's records and skips the rest unread.
+// ReadBatch decodes a journal message. With only, it decodes that session's records and skips the rest.
 func ReadBatch(data []byte, only *model.Key) (BatchHeader, []model.Record, error) {
 	if err := CheckFormat(data); err != nil {
 		return BatchHeader{}, nil, err
@@ -117,8 +124,15 @@ func ReadBatch(data []byte, only *model.Key) (BatchHeader, []model.Record, error
 	if only != nil {
 		wanted = keyHash(*only)
 	}
+	if RecordBytes(data) > mostRecordBytes {
+		return header, nil, fmt.Errorf("%w: a batch claims an impossible size", ErrUnreadable)
+	}
+	rest, err := s2.Decode(nil, data[headerBytes:])
+	if err != nil {
+		return header, nil, fmt.Errorf("%w: a batch is damaged: %w", ErrUnreadable, err)
+	}
 	var records []model.Record
-	for rest := data[headerBytes:]; len(rest) > 0; {
+	for len(rest) > 0 {
 		if len(rest) < frameBytes || uint64(binary.LittleEndian.Uint32(rest)) > uint64(len(rest)-frameBytes) {
 			return header, nil, fmt.Errorf("%w: a batch is cut short", ErrUnreadable)
 		}

@@ -110,6 +110,7 @@ func startHost(ctx context.Context, o hostOptions) (_ *host, err error) {
 		}
 		h.server = server
 		h.onClose(server.Close)
+		spareThread()
 		guardOptions.NATS, guardOptions.Sole, guardOptions.Room = server.Config(bus.RoleGuard), true, server.Room
 		guardOptions.JournalRoom = server.JournalRoom()
 		h.config, h.natsURL = bus.Config{Data: o.Folder(), Name: o.Name}, server.URL()

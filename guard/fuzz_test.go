@@ -42,7 +42,7 @@ func FuzzEventsAndCommands(f *testing.F) {
 		for snapshot, done := w.core.Snapshot(), false; !done; {
 			var part []byte
 			part, done = snapshot.Next()
-			parts = append(parts, part)
+			parts = append(parts, bytes.Clone(part))
 		}
 		w.mustMatch(w.restored(parts, len(w.journal)))
 	})

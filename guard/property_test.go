@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/reins-guard/reins/model"
@@ -191,7 +192,7 @@ func TestSnapshotPlusTailIsTheLiveState(t *testing.T) {
 				}
 				var part []byte
 				part, done = snapshot.Next()
-				parts = append(parts, part)
+				parts = append(parts, slices.Clone(part))
 			}
 			c.mustMatch(c.restored(parts, from))
 		}

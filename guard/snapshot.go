@@ -1,6 +1,8 @@
 package guard
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -27,9 +29,12 @@ type Snapshot struct {
 	core  *Core
 	head  []byte
 	audit []*model.AuditEntry
-	// waiting sessions may not be encoded yet; those in encoded have been, and are not handed out yet.
+	// waiting sessions may not be encoded yet.
 	waiting []*session
-	encoded []cbor.RawMessage
+	// open is the part that sessions are being added to, and handed the one before. They take
+	// turns, because garbage the size of the state would keep the collector busy.
+	open, handed *bytes.Buffer
+	encoder      *cbor.Encoder
 }
 
 // Snapshot begins a snapshot, and aborts any that is under way.
@@ -40,7 +45,9 @@ func (c *Core) Snapshot() *Snapshot {
 		head:    encode(Part{Totals: &c.totals, Groups: slices.Collect(c.groups())}),
 		audit:   c.audit.entries,
 		waiting: slices.AppendSeq(make([]*session, 0, c.sessions), c.all()),
+		open:    new(bytes.Buffer), handed: new(bytes.Buffer),
 	}
+	c.snapshot.beginPart()
 	return c.snapshot
 }
 
@@ -48,11 +55,18 @@ func (c *Core) Snapshot() *Snapshot {
 func (c *Core) preserve(s *session) {
 	if c.snapshot != nil && s.saved != c.snapshots {
 		s.saved = c.snapshots
-		c.snapshot.encoded = append(c.snapshot.encoded, encode(s))
+		encoded(c.snapshot.encoder.Encode(s))
 	}
 }
 
-// Next returns the next part, and whether it is the last.
+// beginPart opens a Part whose Sessions are still to be counted.
+func (s *Snapshot) beginPart() {
+	s.open.Reset()
+	s.encoder = cbor.NewEncoder(s.open)
+	encoded(errors.Join(s.encoder.StartIndefiniteMap(), s.encoder.Encode("Sessions"), s.encoder.StartIndefiniteArray()))
+}
+
+// Next returns the next part, which is valid until the next call, and whether it is the last.
 func (s *Snapshot) Next() (part []byte, done bool) {
 	if s.head != nil {
 		part, s.head = s.head, nil
@@ -62,20 +76,16 @@ func (s *Snapshot) Next() (part []byte, done bool) {
 		part, s.audit = encode(Part{Audit: s.audit[:n]}), s.audit[n:]
 		return part, false
 	}
-	var sessions []cbor.RawMessage
-	for size := 0; size < partBytes && len(s.encoded)+len(s.waiting) > 0; {
-		if len(s.encoded) == 0 {
-			s.core.preserve(s.waiting[0])
-			s.waiting = s.waiting[1:]
-			continue
-		}
-		sessions, size = append(sessions, s.encoded[0]), size+len(s.encoded[0])
-		s.encoded[0], s.encoded = nil, s.encoded[1:]
+	for ; s.open.Len() < partBytes && len(s.waiting) > 0; s.waiting = s.waiting[1:] {
+		s.core.preserve(s.waiting[0])
 	}
-	if done = len(s.encoded)+len(s.waiting) == 0; done {
+	encoded(errors.Join(s.encoder.EndIndefinite(), s.encoder.EndIndefinite()))
+	s.open, s.handed = s.handed, s.open
+	s.beginPart()
+	if done = len(s.waiting) == 0; done {
 		s.Abort()
 	}
-	return encode(map[string][]cbor.RawMessage{"Sessions": sessions}), done
+	return s.handed.Bytes(), done
 }
 
 // Abort gives the snapshot up.
@@ -87,10 +97,14 @@ func (s *Snapshot) Abort() {
 
 func encode(state any) []byte {
 	data, err := cbor.Marshal(state)
+	encoded(err)
+	return data
+}
+
+func encoded(err error) {
 	if err != nil {
 		panic(err) // only a field of a type that CBOR lacks can cause this, never a value
 	}
-	return data
 }
 
 var decoding = sync.OnceValues(cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: 1 << 24}.DecMode)

@@ -31,7 +31,7 @@ type Options struct {
 	// Clock is the time that the core is told; nil is time.Now.
 	Clock func() time.Time
 	Log   *slog.Logger
-	// SnapshotAfter is the least size of the journal's tail, in bytes, that calls for a snapshot; 0 is 32 MiB.
+	// SnapshotAfter is the least size of the journal's tail, in bytes, that calls for a snapshot; 0 is 96 MiB.
 	SnapshotAfter int64
 }
 

@@ -31,8 +31,6 @@ type manifest struct {
 	// The chunks are the messages from First up to, but not including, End.
 	First uint64 `json:"first"`
 	End   uint64 `json:"end"`
-	// Bytes is the size before compression.
-	Bytes int64 `json:"bytes"`
 }
 
 func chunkSubject(first uint64) string {
@@ -150,7 +148,6 @@ func (t *term) writeChunks(ctx context.Context, parts *guard.Snapshot, m *manife
 		part, done = parts.Next()
 		t.mu.Unlock()
 		if len(part) > 0 {
-			m.Bytes += int64(len(part))
 			compressed = s2.Encode(compressed[:cap(compressed)], part)
 			pending = append(binary.LittleEndian.AppendUint32(pending, uint32(len(compressed))), compressed...)
 		}

@@ -26,7 +26,7 @@ type state struct {
 }
 
 // batchWeight counts what reading a message costs besides its bytes.
-func batchWeight(data []byte) int64 { return int64(len(data)) + 512 }
+func batchWeight(data []byte) int64 { return int64(bus.RecordBytes(data)) + 512 }
 
 // errGap says that the journal no longer has the batch that a state needs next.
 var errGap = errors.New("the journal lacks batches that no snapshot covers")

@@ -18,8 +18,8 @@ const (
 	sweepEvery = 10 * time.Second
 	// refusalShown is how long a refused event stays among the problems.
 	refusalShown = 5 * model.Minute
-	// The tail is held between these, so that a start is quick and a large state is not rewritten all the time.
-	leastTail, mostTail = 32 << 20, 96 << 20
+	// mostTail takes about a second to restore. A shorter one would have a busy guard write more snapshot than journal.
+	mostTail = 96 << 20
 )
 
 // keepTime fires the core's timers.
@@ -53,7 +53,7 @@ func (t *term) keepJournal(ctx context.Context) {
 	for bus.Sleep(ctx, 250*time.Millisecond) {
 		retention := t.policy.Load().Retention
 		retention.Bytes = min(retention.Bytes, cmp.Or(t.options.JournalRoom, retention.Bytes))
-		bound := cmp.Or(t.options.SnapshotAfter, min(max(t.latest.Load().Bytes/2, leastTail), mostTail))
+		bound := cmp.Or(t.options.SnapshotAfter, mostTail)
 		outgrown := t.tail.Load() >= min(bound, max(retention.Bytes/4, 32<<10))
 		if outgrown && !t.trySnapshot(ctx) {
 			bus.Sleep(ctx, sweepEvery/2)

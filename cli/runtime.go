@@ -5,19 +5,23 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 )
 
 // Go's default lets the heap double between collections. That collects a small guard hundreds
 // of times a second, and doubles the memory of a large one, whose state is long-lived.
 const (
 	leastGarbage = 64 << 20
+	// A heap of up to this size may double.
+	mostGarbage  = 128 << 20
 	leastPercent = 12
 	// The runtime takes a smaller heap for this size.
 	smallestHeap = 4 << 20
 )
 
 func gcPercent(live uint64) int {
-	return max(int(100*leastGarbage/max(live, smallestHeap)), leastPercent)
+	garbage := min(max(live, leastGarbage), mostGarbage)
+	return max(int(100*garbage/max(live, smallestHeap)), leastPercent)
 }
 
 // paceCollector sets the collector's target, and again after each collection. GOGC turns it off.
@@ -37,3 +41,11 @@ func paceCollector() {
 	}
 	watch(0)
 }
+
+// spareThread is for a process that syncs its own journal. That keeps one of the runtime's
+// threads waiting on the disk most of the time, and would leave a core idle.
+var spareThread = sync.OnceFunc(func() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
+})
